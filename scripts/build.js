@@ -1,0 +1,27 @@
+// Bundles every entry point into dist/. Chunks are shared, so there is one Fault class and a command loads only what it uses.
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { build } from 'esbuild'
+
+const { bin, exports } = JSON.parse(readFileSync('package.json', 'utf8'))
+const published = [bin.mortise, ...Object.values(exports).flatMap((target) => target.default ?? [])]
+const threads = readdirSync('host', { recursive: true }).filter((file) => file.endsWith('.thread.ts'))
+
+rmSync('dist', { recursive: true, force: true })
+await build({
+  entryPoints: [
+    ...published.map((file) => file.replace('./dist/', '').replace(/\.js$/, '.ts')).filter(existsSync),
+    // Beside the chunks, so that any of them can name a thread relative to itself.
+    ...threads.map((file) => ({ in: `host/${file}`, out: `chunks/${file.split('/').at(-1).replace(/\.ts$/, '')}` })),
+  ],
+  outdir: 'dist',
+  outbase: '.',
+  chunkNames: 'chunks/[name]-[hash]',
+  bundle: true,
+  splitting: true,
+  packages: 'external',
+  format: 'esm',
+  platform: 'node',
+  target: 'es2023',
+  sourcemap: 'linked',
+  logLevel: 'warning',
+})

@@ -1,0 +1,11 @@
+import { defineConfig } from 'vitest/config'
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    testTimeout: 60_000,
+    hookTimeout: 120_000,
+    // Tests import `mortise` as users do: the built package, untransformed.
+    server: { deps: { external: [/\/dist\//] } },
+  },
+})
