@@ -1,21 +1,25 @@
 // Bundles every entry point into dist/. Chunks are shared, so there is one Fault class and a command loads only what it uses.
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { basename, dirname } from 'node:path'
 import { build } from 'esbuild'
 
 const { bin, exports } = JSON.parse(readFileSync('package.json', 'utf8'))
 const published = [bin.mortise, ...Object.values(exports).flatMap((target) => target.default ?? [])]
-const threads = readdirSync('host', { recursive: true }).filter((file) => file.endsWith('.thread.ts'))
+const sources = readdirSync('host', { recursive: true })
+const threads = sources.filter((file) => file.endsWith('.thread.ts'))
+const commands = sources.filter((file) => basename(dirname(file)) === 'commands').map((file) => basename(file, '.ts'))
 
 rmSync('dist', { recursive: true, force: true })
 await build({
   entryPoints: [
     ...published.map((file) => file.replace('./dist/', '').replace(/\.js$/, '.ts')).filter(existsSync),
     // Beside the chunks, so that any of them can name a thread relative to itself.
-    ...threads.map((file) => ({ in: `host/${file}`, out: `chunks/${file.split('/').at(-1).replace(/\.ts$/, '')}` })),
+    ...threads.map((file) => ({ in: `host/${file}`, out: `chunks/${basename(file, '.ts')}` })),
   ],
   outdir: 'dist',
   outbase: '.',
   chunkNames: 'chunks/[name]-[hash]',
+  define: { COMMANDS: JSON.stringify(commands) },
   bundle: true,
   splitting: true,
   packages: 'external',
