@@ -1,0 +1,126 @@
+import * as v from 'valibot'
+import { type Alias, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument } from 'yaml'
+import { Fault, type FaultCode } from '../wire/fault.ts'
+import { printable } from '../wire/printable.ts'
+import { formatSize } from '../wire/units.ts'
+
+/** Hundreds of capabilities with their schemas fit, and parsing, which nothing can interrupt, stays short. */
+export const MAX_DOCUMENT_SIZE = 2 ** 20
+/** Deeper than any schema that people write, and far from the end of the stack. */
+const MAX_DEPTH = 64
+/** A reader fixes the first few mistakes and runs again. */
+const MAX_REPORTED = 10
+
+/** The keys and indexes that lead to a value. */
+export type Path = readonly (string | number)[]
+
+export interface Document<T> {
+  value: T
+  /** `file:line` of the value at a path or, if there is none, of the nearest value around it. */
+  locate(path: Path): string
+}
+
+type Refuse = (node: unknown, problem: string) => never
+
+/** The plain value of a tree. The library's own conversion and its check of keys take quadratic time. */
+function plainValue(root: unknown, refuse: Refuse): unknown {
+  const anchors = new Map<string, Node>()
+  const targets = new Map<Alias, Node>()
+  let room = 2 * MAX_DOCUMENT_SIZE
+
+  const convert = (node: unknown, depth: number): unknown => {
+    if (!isNode(node)) return null
+    if (depth > MAX_DEPTH) refuse(node, `This is nested more than ${MAX_DEPTH} levels deep.`)
+    room -= isScalar(node) ? 1 + String(node.value).length : 1
+    if (room < 0) refuse(node, 'Aliases repeat this so often that the file is too large. Use fewer of them.')
+    if (isAlias(node)) {
+      const target = targets.get(node) ?? anchors.get(node.source)
+      if (!target) refuse(node, `*${node.source} is read as an alias, and has no anchor. If it is text, quote it.`)
+      targets.set(node, target)
+      return convert(target, depth + 1)
+    }
+    if (node.anchor) anchors.set(node.anchor, node)
+    if (isSeq(node)) return node.items.map((item) => convert(item, depth + 1))
+    if (isScalar(node)) {
+      const finite = typeof node.value !== 'number' || Number.isFinite(node.value)
+      return finite ? node.value : refuse(node, `${node.source} is not a finite number. If it is text, quote it.`)
+    }
+    const fields = new Map<string, unknown>()
+    for (const { key, value } of node.items) {
+      if (!isScalar(key)) refuse(key ?? node, 'A key must be plain text.')
+      const name = String(convert(key, depth))
+      if (fields.has(name)) refuse(key, `${name} is given twice. Remove one.`)
+      fields.set(name, convert(value, depth + 1))
+    }
+    return Object.fromEntries(fields)
+  }
+  return convert(root, 0)
+}
+
+/** The key or item that a path ends at, or the last one on its way. */
+function nodeAt(root: unknown, path: Path): unknown {
+  let [found, node] = [root, root]
+  for (const step of path) {
+    const pair = isMap(node) && node.items.find(({ key }) => isScalar(key) && String(key.value) === step)
+    node = pair ? pair.value : isSeq(node) ? node.items[Number(step)] : undefined
+    found = pair ? pair.key : (node ?? found)
+  }
+  return found
+}
+
+function spell(path: Path): string {
+  return path.map((step, at) => (typeof step === 'number' ? `[${step}]` : at ? `.${step}` : step)).join('')
+}
+
+const PARSER_ADVICE: Record<string, string> = {
+  MULTIPLE_DOCS: 'A second document starts here. Remove the --- line.',
+  RESOURCE_EXHAUSTION: `This is nested more than ${MAX_DEPTH} levels deep.`,
+  BAD_ALIAS: 'A * on its own is read as an alias. Write "*".',
+}
+
+/**
+ * Reads YAML, or JSON, which is a part of it, and checks it against a schema made with `fields.ts`.
+ * Each line of the fault's message is `file:line: what is wrong`.
+ */
+export function readDocument<S extends v.GenericSchema>(
+  text: string,
+  file: string,
+  schema: S,
+  code: FaultCode = 'invalid-input',
+): Document<v.InferOutput<S>> {
+  const lineCounter = new LineCounter()
+  const lineOf = (place: unknown): number => {
+    const offset = isNode(place) ? place.range?.[0] : place
+    return typeof offset === 'number' ? lineCounter.linePos(offset).line : 1
+  }
+  const fault = (problems: { line: number; problem: string }[]): Fault => {
+    problems.sort((a, b) => a.line - b.line)
+    const lines = problems.map(({ line, problem }) => printable(`${file}:${line}: ${problem.slice(0, 500)}`))
+    return new Fault(code, lines.join('\n'), { details: { file, line: problems[0].line } })
+  }
+  const refuse: Refuse = (place, problem) => {
+    throw fault([{ line: lineOf(place), problem }])
+  }
+
+  if (text.length > MAX_DOCUMENT_SIZE) refuse(null, `The file is larger than ${formatSize(MAX_DOCUMENT_SIZE)}.`)
+  if (text.includes('\0')) refuse(null, 'The file is not UTF-8 text. Save it as UTF-8.')
+  const { contents, errors, warnings } = parseDocument(text.replace(/^\uFEFF/, ''), {
+    lineCounter,
+    schema: 'core',
+    resolveKnownTags: false,
+    uniqueKeys: false,
+    prettyErrors: false,
+  })
+  const [error] = [...errors, ...warnings]
+  if (error) refuse(error.pos[0], PARSER_ADVICE[error.code] ?? `${error.message}.`)
+
+  const result = v.safeParse(schema, plainValue(contents, refuse) ?? {})
+  if (result.success) return { value: result.output, locate: (path) => `${file}:${lineOf(nodeAt(contents, path))}` }
+  throw fault(
+    result.issues.slice(0, MAX_REPORTED).map((issue) => {
+      const path = (issue.path ?? []).map(({ key }) => key as string | number)
+      const problem = path.length ? `${spell(path)}: ${issue.message}` : issue.message
+      return { line: lineOf(nodeAt(contents, path)), problem }
+    }),
+  )
+}
