@@ -4,8 +4,6 @@ import { Fault, type FaultCode } from '../wire/fault.ts'
 import { printable } from '../wire/printable.ts'
 import { formatSize } from '../wire/units.ts'
 
-/** Hundreds of capabilities with their schemas fit, and parsing, which nothing can interrupt, stays short. */
-export const MAX_DOCUMENT_SIZE = 2 ** 20
 /** Deeper than any schema that people write, and far from the end of the stack. */
 const MAX_DEPTH = 64
 /** A reader fixes the first few mistakes and runs again. */
@@ -20,13 +18,22 @@ export interface Document<T> {
   locate(path: Path): string
 }
 
+export interface Format<T> {
+  /** Made with `fields.ts`. */
+  schema: v.GenericSchema<unknown, T>
+  /** The code of the fault for a mistake. */
+  code: FaultCode
+  /** The most characters that a file may have. Aliases may at most double that. */
+  maxSize: number
+}
+
 type Refuse = (node: unknown, problem: string) => never
 
 /** The plain value of a tree. The library's own conversion and its check of keys take quadratic time. */
-function plainValue(root: unknown, refuse: Refuse): unknown {
+function plainValue(root: unknown, maxSize: number, refuse: Refuse): unknown {
   const anchors = new Map<string, Node>()
   const targets = new Map<Alias, Node>()
-  let room = 2 * MAX_DOCUMENT_SIZE
+  let room = 2 * maxSize
 
   const convert = (node: unknown, depth: number): unknown => {
     if (!isNode(node)) return null
@@ -79,15 +86,10 @@ const PARSER_ADVICE: Record<string, string> = {
 }
 
 /**
- * Reads YAML, or JSON, which is a part of it, and checks it against a schema made with `fields.ts`.
+ * Reads YAML, or JSON, which is a part of it, and checks it against a format.
  * Each line of the fault's message is `file:line: what is wrong`.
  */
-export function readDocument<S extends v.GenericSchema>(
-  text: string,
-  file: string,
-  schema: S,
-  code: FaultCode = 'invalid-input',
-): Document<v.InferOutput<S>> {
+export function readDocument<T>(text: string, file: string, { schema, code, maxSize }: Format<T>): Document<T> {
   const lineCounter = new LineCounter()
   const lineOf = (place: unknown): number => {
     const offset = isNode(place) ? place.range?.[0] : place
@@ -102,7 +104,7 @@ export function readDocument<S extends v.GenericSchema>(
     throw fault([{ line: lineOf(place), problem }])
   }
 
-  if (text.length > MAX_DOCUMENT_SIZE) refuse(null, `The file is larger than ${formatSize(MAX_DOCUMENT_SIZE)}.`)
+  if (text.length > maxSize) refuse(null, `The file is larger than ${formatSize(maxSize)}.`)
   if (text.includes('\0')) refuse(null, 'The file is not UTF-8 text. Save it as UTF-8.')
   const { contents, errors, warnings } = parseDocument(text.replace(/^\uFEFF/, ''), {
     lineCounter,
@@ -114,7 +116,7 @@ export function readDocument<S extends v.GenericSchema>(
   const [error] = [...errors, ...warnings]
   if (error) refuse(error.pos[0], PARSER_ADVICE[error.code] ?? `${error.message}.`)
 
-  const result = v.safeParse(schema, plainValue(contents, refuse) ?? {})
+  const result = v.safeParse(schema, plainValue(contents, maxSize, refuse) ?? {})
   if (result.success) return { value: result.output, locate: (path) => `${file}:${lineOf(nodeAt(contents, path))}` }
   throw fault(
     result.issues.slice(0, MAX_REPORTED).map((issue) => {

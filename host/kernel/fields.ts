@@ -32,8 +32,12 @@ export function optional<T>(field: Field<T>): v.OptionalSchema<Field<T | undefin
   return v.optional(v.lazy((value) => (value === null ? parsed(v.unknown(), () => undefined) : field)))
 }
 
-export function list<T>(item: Field<T>): Field<T[]> {
-  return v.array(item, expected('a list, such as [a, b]')) as Field<T[]>
+export function list<T>(item: Field<T>, most = Infinity): Field<T[]> {
+  const anyList = v.array(v.unknown(), expected('a list, such as [a, b]')) as Field<unknown[]>
+  return v.pipe(
+    checked(anyList, ({ length }) => length > most && `List at most ${most}.`),
+    v.array(item),
+  )
 }
 
 /** A mapping from names that the writer chooses. */
@@ -88,7 +92,7 @@ export function checked<T>(field: Field<T>, problemWith: (value: T) => string | 
 }
 
 /** A list in which no two items have the same key. */
-export function distinct<T>(item: Field<T>, keyOf: (item: T) => string | undefined): Field<T[]> {
+export function distinct<T>(items: Field<T[]>, keyOf: (item: T) => string | undefined): Field<T[]> {
   const refuseRepeats = v.rawCheck<T[]>(({ dataset, addIssue }) => {
     if (!dataset.typed || dataset.issues) return
     const seen = new Set<string | undefined>()
@@ -99,7 +103,7 @@ export function distinct<T>(item: Field<T>, keyOf: (item: T) => string | undefin
       seen.add(name)
     })
   })
-  return v.pipe(list(item), refuseRepeats)
+  return v.pipe(items, refuseRepeats)
 }
 
 /** A mapping that may also be written as the text of its one main field. */

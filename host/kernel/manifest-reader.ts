@@ -25,13 +25,16 @@ import { isId, isPattern } from './pattern.ts'
 import { parsePermission, wordsOf } from './permission.ts'
 import { VERSION } from './version.ts'
 
+/** Hundreds of capabilities with their schemas fit, and parsing, which nothing can interrupt, stays short. */
+export const MAX_MANIFEST_SIZE = 256 * 1024
+/** Each is a row in the registry and in every list of tools. */
+const MAX_CAPABILITIES = 1000
 /** A need is held against every declaration, and `all` binds every secret to every host. */
 const MAX_DECLARATIONS = 256
 /** Far longer than a real range, which the parser would take a long time over. */
 const MAX_RANGE_LENGTH = 256
 
-const few = <T>(item: Field<T>): Field<T[]> =>
-  checked(list(item), ({ length }) => length > MAX_DECLARATIONS && `List at most ${MAX_DECLARATIONS}.`)
+const few = <T>(item: Field<T>): Field<T[]> => list(item, MAX_DECLARATIONS)
 
 const name = parsed(text, checkName)
 
@@ -111,8 +114,8 @@ const MANIFEST = fields({
   homepage: optional(text),
   mortise: optional(hostRange),
   entrypoint,
-  capabilities: optional(distinct(shortFor('id', capability), (one) => one.id)),
-  depends: optional(distinct(shortFor('name', fields({ name, version: optional(range) })), (one) => one.name)),
+  capabilities: optional(distinct(list(shortFor('id', capability), MAX_CAPABILITIES), (one) => one.id)),
+  depends: optional(distinct(few(shortFor('name', fields({ name, version: optional(range) }))), (one) => one.name)),
   uses: optional(few(outsideServices('Remove it here: a service is either open to all, or opened by permissions:.'))),
   listens: optional(few(pattern)),
   emits: optional(few(checked(pattern, (topic) => isHostTopic(topic) && `Only the host emits ${topic}.`))),
@@ -131,6 +134,10 @@ const MANIFEST = fields({
  * locate(['capabilities', 0, 'input']) // 'notes/manifest.yaml:7'
  */
 export function readManifest(source: string, file: string): { manifest: Manifest; locate(path: Path): string } {
-  const { value, locate } = readDocument(source, file, MANIFEST, 'invalid-plugin')
+  const { value, locate } = readDocument(source, file, {
+    schema: MANIFEST,
+    code: 'invalid-plugin',
+    maxSize: MAX_MANIFEST_SIZE,
+  })
   return { manifest: manifestOf(value), locate }
 }

@@ -84,9 +84,9 @@ function adviceOn(words: string): string {
   if (kind === 'secret') return 'Declare it as secret:NAME, and grant it as secret:NAME@HOST.'
   if (kind) return `Write ${formOf(kind)}.`
   const [first, second] = words.toLowerCase().split(':', 2)
-  const near = [...nearest(`${first}:${second}`, ALL_KINDS, 1), ...nearest(first, ALL_KINDS, 1)] as Kind[]
+  const near = [...nearest(`${first}:${second}`, ALL_KINDS, 1), ...nearest(first, ALL_KINDS, 2)] as Kind[]
   const family = ALL_KINDS.filter((known) => known.startsWith(`${first}:`))
-  const likely = family.length ? family : near.slice(0, 1)
+  const likely = family.length ? family : [...new Set(near)]
   return likely.length
     ? `Did you mean ${likely.map(formOf).join(' or ')}?`
     : `The forms are ${ALL_KINDS.map(formOf).join(', ')}.`
