@@ -1,0 +1,44 @@
+.PHONY: demo build plugins lint test bench clean rust go nodes
+.DEFAULT_GOAL := build
+
+TOOLS := $(CURDIR)/.toolchains
+export PATH := $(TOOLS)/rust/bin:$(TOOLS)/go/bin:$(PATH)
+# Node 26 has JSPI, so every placement runs on it. The tests start the older versions themselves.
+NEWEST := PATH="$(TOOLS)/node26/bin:$(PATH)"
+
+PLUGINS := $(patsubst %/manifest.yaml,%/plugin.wasm,$(wildcard plugins/*/manifest.yaml test/plugins/*/manifest.yaml))
+sources = $(shell find $(wildcard $(1)) /dev/null -type f ! -name '*.wasm' ! -path '*/target/*' ! -path '*/node_modules/*')
+language = $(if $(wildcard $(1)/Cargo.toml),rust,$(if $(wildcard $(1)/go.mod),go,ts))
+
+node_modules/.package-lock.json:
+	npm ci --ignore-scripts --no-audit --no-fund
+
+build: node_modules/.package-lock.json
+	npm run --silent build
+
+rust go:
+	@scripts/toolchain.sh $@
+
+nodes:
+	@for version in 20 22 24 26; do scripts/toolchain.sh node$$version || exit; done
+
+.PHONY: ts
+ts:
+
+.SECONDEXPANSION:
+%/plugin.wasm: $$(call sources,$$* sdk-$$(call language,$$*)) | build $$(call language,$$*)
+	node dist/host/cli/main.js build $*
+
+plugins: $(PLUGINS)
+
+lint: build
+	npm run --silent lint
+
+test: lint plugins nodes
+	$(NEWEST) npx vitest run
+
+bench: build plugins nodes
+	@for file in test/bench/$(or $(ONLY),*).bench.ts; do $(NEWEST) node $$file || exit; done
+
+clean:
+	rm -rf dist target $(PLUGINS)

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Makes sure that a tool is there: on the PATH if it will do, otherwise in .toolchains, which the Makefile puts on the PATH.
+set -euo pipefail
+home="$(cd "$(dirname "$0")/.." && pwd)/.toolchains"
+has() { command -v "$1" >/dev/null; }
+
+# fetch FOLDER ADVICE PACKAGE...
+fetch() {
+  has micromamba || { echo "Install $2, or install micromamba and run this again." >&2; exit 1; }
+  echo "Fetching ${*:3} into .toolchains/$1" >&2
+  micromamba create --quiet --yes --prefix "$home/$1" --channel conda-forge "${@:3}" >&2
+}
+
+case "$1" in
+  node[0-9]*)
+    [ -x "$home/$1/bin/node" ] && exit
+    if [[ "$(node --version)" == "v${1#node}."* ]]; then
+      mkdir -p "$home/$1/bin" && ln -s "$(command -v node)" "$home/$1/bin/node"
+    else
+      fetch "$1" "Node ${1#node}" "nodejs=${1#node}"
+    fi
+    ;;
+  rust)
+    has rustc && [ -d "$(rustc --print target-libdir --target wasm32-unknown-unknown)" ] && cargo clippy --version >/dev/null && cargo fmt --version >/dev/null && exit
+    has rustup && rustup target add wasm32-unknown-unknown && rustup component add clippy rustfmt && exit
+    fetch rust 'Rust from https://rustup.rs' rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0
+    ;;
+  go)
+    has go && [ "$(go env GOVERSION | cut -d. -f2)" -ge 24 ] || fetch go 'Go 1.24 or later from https://go.dev/dl' go-nocgo
+    ;;
+  *)
+    echo "Unknown tool: $1" >&2
+    exit 2
+    ;;
+esac
