@@ -1,0 +1,44 @@
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import { Fault } from '../wire/fault.ts'
+import type { Language, Project } from './language.ts'
+import { detectLanguage } from './languages.ts'
+import { pluginTypes } from './plugin-types.ts'
+
+export interface Built {
+  /** The manifest's entrypoint. */
+  file: string
+  bytes: number
+}
+
+/** Brings a project's generated types up to date, and compiles it into its manifest's entrypoint. */
+export async function buildProject(project: Project): Promise<Built> {
+  const language = await detectLanguage(project.dir)
+  await writeTypes(project, language)
+  const component = await language.build(project)
+  const file = join(project.dir, project.manifest.entrypoint)
+  await replaceFile(file, component)
+  return { file, bytes: component.length }
+}
+
+/** A file that would not change is not touched, so that neither a compiler nor a watcher wakes for it. */
+export async function writeTypes(project: Project, language: Language): Promise<void> {
+  for (const [path, text] of Object.entries(language.generate(pluginTypes(project.manifest), project))) {
+    const file = join(project.dir, path)
+    // Git may have checked the file out with CRLF.
+    const old = (await readFile(file, 'utf8').catch(() => '')).replaceAll('\r\n', '\n')
+    if (old === text) continue
+    if (old.trim() && !/generated/i.test(old.split('\n', 1)[0])) {
+      throw new Fault('invalid-plugin', `${file} is where the manifest's types go, but it is not generated. Move it.`)
+    }
+    await replaceFile(file, text)
+  }
+}
+
+/** In one step, so that a host that is loading the plugin never reads half a file. */
+export async function replaceFile(file: string, content: string | Uint8Array): Promise<void> {
+  const partial = `${file}.${process.pid}.partial`
+  await mkdir(dirname(file), { recursive: true })
+  await writeFile(partial, content)
+  await rename(partial, file)
+}
