@@ -14,9 +14,9 @@ function declaresGenerated(dir: string): boolean {
 }
 
 export default {
-  detect: (dir) => existsSync(join(dir, 'Cargo.toml')),
+  detect: (dir): boolean => existsSync(join(dir, 'Cargo.toml')),
   generate: (types, { dir }): Files => (declaresGenerated(dir) ? { 'src/generated.rs': printTypes(types) } : {}),
-  build: async ({ dir }) => componentize(await readFile(await compile(dir)), dir),
+  build: async ({ dir }): Promise<Uint8Array> => componentize(await readFile(await compile(dir)), dir),
   scaffold,
   sources: /\.rs$|(^|\/)Cargo\.toml$/,
 } satisfies Language
