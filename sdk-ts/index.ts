@@ -1,0 +1,5 @@
+export type { CallOptions, Capabilities, Context, Log, Reply } from './context.ts'
+export { Fault, type FaultOptions } from './fault.ts'
+export type { Event, HookedCall, Hooks, Manifests, Plugin } from './plugin.ts'
+export { definePlugin } from './plugin.ts'
+export type * from './services.ts'
