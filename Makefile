@@ -31,8 +31,10 @@ ts:
 
 plugins: $(PLUGINS)
 
-lint: build
+lint: build rust
 	npm run --silent lint
+	cargo fmt --all --check
+	cargo clippy --quiet --locked --workspace --target wasm32-unknown-unknown -- -D warnings
 
 test: lint plugins nodes
 	$(NEWEST) npx vitest run
