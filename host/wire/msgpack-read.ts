@@ -16,12 +16,16 @@ export function readMsgpack(bytes: Uint8Array): unknown {
   // Never the caller's own view: msgpackr would add a property to it, and copy a Buffer's bytes to a Buffer.
   const source = length > scratch.length ? new Uint8Array(bytes.buffer, bytes.byteOffset, length) : scratch
   if (source === scratch) scratch.set(bytes)
-  const { delicate, longStrings } = new Scan(source, length)
-  if (!delicate) {
+  const { delicate, longStrings, fineTimes } = new Scan(source, length)
+  if (!delicate && !fineTimes) {
     const value = quick.unpack(source, length)
     if (!longStrings || !hasReplacement(value)) return value
   }
-  return readExactly(source.slice(0, length), longStrings ?? [])
+  const copy = source.slice(0, length)
+  // msgpackr adds the nanoseconds as a float, which can round a time up into the next second.
+  const words = new DataView(copy.buffer)
+  for (const [at, word] of fineTimes ?? []) words.setUint32(at, word)
+  return readExactly(copy, longStrings ?? [])
 }
 
 /** Bad UTF-8 is read as U+FFFD. Looking for that afterwards is far quicker than checking each byte before. */

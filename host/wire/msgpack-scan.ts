@@ -31,6 +31,8 @@ export class Scan {
   delicate = false
   /** Where the header of each string starts that is too long for its UTF-8 to be checked here. */
   longStrings: number[] | undefined
+  /** For each timestamp finer than a millisecond, where its first word is, and that word without the excess. */
+  fineTimes: [at: number, word: number][] | undefined
   readonly #bytes: Uint8Array
   readonly #end: number
   #items = 0
@@ -179,7 +181,13 @@ export class Scan {
     if (type !== 0xff) throw new Misfit('no MessagePack extension but the timestamp', `extension ${(type << 24) >> 24}`)
     if (length === 4) return end
     if (length !== 8 && length !== 12) throw new Misfit('a timestamp of 4, 8 or 12 bytes', counted(length, 'byte'))
-    const nanoseconds = this.#uint(at + 1, 4) >>> (length === 8 ? 2 : 0)
+    const word = this.#uint(at + 1, 4)
+    const shift = length === 8 ? 2 : 0
+    const nanoseconds = word >>> shift
+    if (nanoseconds % 1e6 > 0) {
+      this.fineTimes ??= []
+      this.fineTimes.push([at + 1, word - ((nanoseconds % 1e6) << shift)])
+    }
     const seconds = length === 8 ? 0 : (this.#uint(at + 5, 4) | 0) * 2 ** 32 + this.#uint(at + 9, 4)
     if (nanoseconds < 1e9 && seconds >= -MAX_SECONDS && seconds + (nanoseconds && 1) <= MAX_SECONDS) return end
     throw new Misfit('a timestamp that a date can hold', 'one out of range')

@@ -18,11 +18,8 @@ import { weigh } from './weight.ts'
 const MAX_SCHEMA_BYTES = 2 ** 20
 const MAX_SCHEMA_ITEMS = 50_000
 
-/** The instructions of all the patterns of one schema, which are built at every load. */
+/** The instructions of all the patterns of one schema, which are built at every load. A Unicode class counts as 200. */
 const MAX_PATTERN_COST = 20_000
-
-/** With `unevaluatedProperties`, ajv writes a line for each name under each subschema that applies to the same value. */
-const MAX_TRACKED = 50_000
 
 /**
  * JavaScript source for a check of `schema`: one expression, for `loadCheck` or for `checkFrom` in a bundle.
@@ -78,19 +75,12 @@ function metaSchema(url: string): unknown {
   return url.startsWith('https://json-schema.org/') ? new Ajv2020().schemas[url]?.schema : undefined
 }
 
-function tracksEvaluated({ used, counts }: Translation): boolean {
-  const path = used.get('unevaluatedItems') ?? used.get('unevaluatedProperties')
-  if (path === undefined) return false
-  if (used.has('unevaluatedItems') && used.has('contains')) {
-    throw invalidSchema(path, 'either "contains" or "unevaluatedItems" in one schema', 'both')
-  }
-  const subschemas = [...counts.values()].reduce((sum, count) => sum + count)
-  if (subschemas * (counts.get('properties') ?? 0) <= MAX_TRACKED) return true
-  throw invalidSchema(
-    path,
-    'a smaller schema around this keyword, or "additionalProperties"',
-    `${subschemas} subschemas`,
-  )
+function tracksEvaluated({ used }: Translation): boolean {
+  const path = used.get('unevaluatedItems')
+  if (path === undefined) return used.has('unevaluatedProperties')
+  // Ajv records evaluated items as a count from the start, which cannot say what `contains` matched.
+  if (used.has('contains')) throw invalidSchema(path, 'either "contains" or "unevaluatedItems" in one schema', 'both')
+  return true
 }
 
 /** What the generated source sets up once. */
@@ -100,14 +90,18 @@ class Prelude {
   #patternCost = 0
 
   at(path: string): Constants {
-    return { pattern: (source) => this.#pattern(source, path), options: (values) => this.#options(values) }
+    return {
+      pattern: (source): number => this.#pattern(source, path),
+      options: (values): Code => this.#options(values),
+    }
   }
 
   #pattern(source: string, path: string): number {
     const known = this.patterns.get(source)
     if (known !== undefined) return known
     try {
-      this.#patternCost += source.length / 10 + compilePattern(source, RE2JS).cost
+      this.#patternCost +=
+        source.length / 10 + 200 * (source.match(/\\p/gi)?.length ?? 0) + compilePattern(source, RE2JS).cost
     } catch (error) {
       const reason = Fault.from(error).message.replace('error parsing regexp: ', '').slice(0, 100)
       throw invalidSchema(path, 'a pattern with no lookaround or backreference', `${describe(source)} (${reason})`)

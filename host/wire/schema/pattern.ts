@@ -11,22 +11,23 @@ type Engine = typeof import('re2js').RE2JS
 
 /** One character or class of characters, and its quantifier: a fixed count, or a variable one. */
 const TERM =
-  /(?:\[(?:[^\]\\]|\\[^pP])*\]|\\[dDsSwWnrt\W]|[^\\()[\]{}|*+?^$])(?:\{(\d{1,3})\}|([*+?]|\{\d{1,4},\d{0,4}\}))?/gy
+  /(?:\[(?:[^\]\\]|\\.)*\]|\\[pP]\{[\w=]+\}|\\[dDsSwWnrt\W]|[^\\()[\]{}|*+?^$])(?:\{(\d{1,3})\}|([*+?]|\{\d{1,4},\d{0,4}\}))?/gy
 
 /**
- * The engine's own RegExp, if it cannot backtrack more than once over the text: the pattern is anchored at the start,
- * has no group, and at most one term of variable length. Most patterns in schemas are like that, and skip re2js.
+ * The engine's own RegExp, if it cannot backtrack more than once over the text: the pattern has no group, and only one
+ * thing in it varies, either where it starts or the length of one term. Most are like that, and so skip re2js.
  */
 function plainPattern(source: string): Pattern | undefined {
-  if (!source.startsWith('^')) return undefined
-  const terms = [...source.slice(1).matchAll(TERM)]
-  const rest = source.slice(terms.reduce((length, [term]) => length + term.length, 1))
-  const variable = terms.findIndex((term) => term[2])
-  if ((rest !== '' && rest !== '$') || variable !== terms.findLastIndex((term) => term[2])) return undefined
-  const retried = variable < 0 ? 0 : terms.slice(variable + 1).reduce((sum, term) => sum + Number(term[1] ?? 1), 0)
+  const start = source.startsWith('^') ? 1 : 0
+  const terms = [...source.slice(start).matchAll(TERM)]
+  const rest = source.slice(terms.reduce((length, [term]) => length + term.length, start))
+  const variable = terms.filter((term) => term[2]).length
+  if ((rest !== '' && rest !== '$') || variable > start) return undefined
+  const tail = variable < start ? [] : terms.slice(terms.findIndex((term) => term[2]) + 1)
+  const retried = tail.reduce((sum, term) => sum + Number(term[1] ?? 1), 0)
   try {
     const expression = new RegExp(source, 'u')
-    return { test: (text) => expression.test(text), cost: 0.5 + retried / 4 }
+    return { test: (text): boolean => expression.test(text), cost: 0.5 + retried / 4 }
   } catch {
     return undefined
   }
@@ -37,7 +38,7 @@ export function compilePattern(source: string, engine: Engine): Pattern {
   const plain = plainPattern(source)
   if (plain) return plain
   const program = engine.compile(engine.translateRegExp(source))
-  return { test: (text) => program.test(text), cost: program.programSize() }
+  return { test: (text): boolean => program.test(text), cost: program.programSize() }
 }
 
 export function compilePatterns(sources: string[]): Awaitable<Pattern[]> {

@@ -121,7 +121,7 @@ export class Run {
 
   /** The pattern in the shape that ajv's own keywords call. */
   pattern(index: number): Pick<Pattern, 'test'> {
-    return { test: (text) => this.matches(index, text) }
+    return { test: (text): boolean => this.matches(index, text) }
   }
 
   isAmong(value: unknown, fingerprints: Set<string>): boolean {

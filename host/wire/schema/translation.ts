@@ -38,7 +38,7 @@ interface Context {
   inline: number
 }
 
-const demanding = (...rules: Rule[]): { own: Own } => ({ own: () => ({ rules, defaults: [] }) })
+const demanding = (...rules: Rule[]): { own: Own } => ({ own: (): ReturnType<Own> => ({ rules, defaults: [] }) })
 const never = (expected: string): Translated => demanding({ fails: _`true`, expected })
 
 /**
@@ -47,10 +47,8 @@ const never = (expected: string): Translated => demanding({ fails: _`true`, expe
  */
 export class Translation {
   readonly schema: Record<string, unknown>
-  /** Where each keyword that applies a subschema is first used. */
+  /** Where each keyword that applies a subschema is used. */
   readonly used = new Map<string, string>()
-  /** How many times each such keyword applies one. */
-  readonly counts = new Map<string, number>()
   readonly #document: SchemaDocument
   readonly #constants: (path: string) => Constants
   readonly #functions: Translated[] = []
@@ -73,7 +71,7 @@ export class Translation {
       this.#indexes.set(key, index)
       this.#functions[index] = this.#translate(place, { ...context, inline: 0 })
     }
-    return { ...demanding(), $ref: `#/$defs/${index}` }
+    return { ...demanding(), applies: true, $ref: `#/$defs/${index}` }
   }
 
   /** A subschema that may fail harmlessly. As a function it can give up early, instead of listing every failure. */
@@ -92,17 +90,18 @@ export class Translation {
     if (typeof schema === 'boolean') return schema || never(refusal)
     const scope = resource.dynamicAnchors.size > 0 ? new Map([...resource.dynamicAnchors, ...outer.scope]) : outer.scope
     const context = { scope, fills: outer.fills, nesting: outer.nesting + 1, inline: outer.inline + 1 }
-    for (const [keyword, children] of place.children) {
-      if (!this.used.has(keyword)) this.used.set(keyword, path + step(keyword))
-      this.counts.set(keyword, (this.counts.get(keyword) ?? 0) + children.size)
-    }
+    for (const keyword of place.children.keys()) this.used.set(keyword, path + step(keyword))
     const keywords = Object.entries({
       ...this.#inPlace(place, context),
       ...this.#overItems(place, context),
       ...this.#overProperties(place, context),
-    })
+    }).filter(([, content]) => content !== undefined)
     const own = this.#own(place, context.fills)
-    return { own: () => own, ...Object.fromEntries(keywords.filter(([, content]) => content !== undefined)) }
+    return {
+      own: (): typeof own => own,
+      ...(keywords.length > 0 && { applies: true }),
+      ...Object.fromEntries(keywords),
+    }
   }
 
   #own(place: Place, fills: boolean): ReturnType<Own> {
@@ -215,7 +214,7 @@ function each<T>(place: Place, keyword: string, convert: (child: Place, key: str
 }
 
 function conditional(condition: Translated, then: Translated = true, otherwise: Translated = true): Translated {
-  return { ...demanding(), when: [condition, then, otherwise] }
+  return { ...demanding(), applies: true, when: [condition, then, otherwise] }
 }
 
 /** The same pattern, spelled unlike any of `taken`. */

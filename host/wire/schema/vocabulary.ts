@@ -1,5 +1,5 @@
 import type { Ajv2020, CodeKeywordDefinition, KeywordCxt } from 'ajv/dist/2020.js'
-import { _, type Code, type Name, str } from 'ajv/dist/compile/codegen/index.js'
+import { _, type Code, Name, str } from 'ajv/dist/compile/codegen/index.js'
 import ajvNames from 'ajv/dist/compile/names.js'
 import { Type } from 'ajv/dist/compile/util.js'
 import { counted, MAX_PROBLEMS } from '../problem.ts'
@@ -47,8 +47,11 @@ const own: Emit = (cxt) => {
   const steps = 1 + rules.length + defaults.length + Object.keys(properties).length + prefixItems.length + inPlace
   // A call that fails copies the failures so far.
   gen.code($ref ? _`${run}.charge(${steps + 4} + (${errors} >> 2))` : _`${run}.charge(${steps})`)
-  // So are the names of the properties evaluated so far, after each subschema of the same value.
-  if (it.opts.unevaluated && inPlace > 0) gen.if(_`${run}.isMap(${data})`, _`${run}.defined(${data}, ${inPlace})`)
+  // Left to itself, ajv starts these records inside a branch, and so loses them or keeps those of the item before.
+  if (it.opts.unevaluated && parentSchema.applies) {
+    it.props = gen.var('props', _`Object.create(null)`)
+    it.items = gen.var('items', 0)
+  }
   if (!it.compositeRule) {
     gen.if(_`${errors} >= ${2 * MAX_PROBLEMS}`, () => gen.assign(_`${it.validateName}.errors`, vErrors).return(false))
   }
@@ -61,6 +64,20 @@ const own: Emit = (cxt) => {
   if (rules.length > 0) gen.var(value, data)
   for (const { fails, expected, received, below } of rules) gen.if(fails, () => fail(cxt, expected, received, below))
 }
+
+/** Ends a subschema that applies others. Whatever applied it will copy the names that it evaluated. */
+const applies: Emit = ({ gen, it }) => {
+  if (it.props instanceof Name) gen.code(_`${run}.charge(10 + 30 * Object.keys(${it.props}).length)`)
+}
+
+/** Ajv compares the length with its record of evaluated items, even when that is `true`, for all of them. */
+const afterEvaluated =
+  (emit: Emit): Emit =>
+  (cxt): void => {
+    const { gen, it, data } = cxt
+    if (it.items instanceof Name) it.items = gen.var('items', _`${it.items} === true ? ${data}.length : ${it.items}`)
+    emit(cxt)
+  }
 
 /** `if`, `then` and `else`. Ajv's own counts what a failed `if` evaluated, and not what a lone one did. */
 const when: Emit = (cxt) => {
@@ -161,6 +178,8 @@ export function teach(ajv: Ajv2020): void {
     ['patternProperties', overKeys(builtIn('patternProperties'))],
     ['additionalProperties', overKeys(builtIn('additionalProperties'))],
     ['unevaluatedProperties', overKeys(builtIn('unevaluatedProperties'))],
+    ['unevaluatedItems', afterEvaluated(builtIn('unevaluatedItems')), { type: 'array' }],
+    ['applies', applies, { post: true }],
   ]
   for (const [keyword, code, rest] of keywords) {
     ajv.removeKeyword(keyword).addKeyword({ keyword, code, trackErrors: true, ...rest })
