@@ -10,7 +10,13 @@ export interface RawBinding {
   waits?: boolean
 }
 
-/** Meets an import with a function on values. */
+/**
+ * Meets an import with a function on values, whose forms docs/components.md lists. Lifting and lowering them is charged
+ * as fuel. A result that does not fit its type ends the guest with the Fault `invalid-output`.
+ *
+ * @example
+ * const read: ValueBinding = { call: (stream: Stream, length: number) => ({ tag: 'ok', val: stream.read(length) }) }
+ */
 export interface ValueBinding {
   call(...values: never[]): Awaitable<unknown>
   /** Under `suspend`, it may return a promise. */
@@ -36,7 +42,7 @@ export interface RawExport {
 }
 
 export interface LinkedExport {
-  /** Undefined for an import that the component only passes on. */
+  /** Undefined for an import that the component only passes on, which cannot be called either. */
   readonly raw: RawExport | undefined
   /**
    * Calls it with values. The Fault `invalid-input` is thrown before the guest runs, and leaves the instance whole.

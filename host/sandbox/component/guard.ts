@@ -1,4 +1,6 @@
 import { Fault } from '../../wire/fault.ts'
+import { printable } from '../../wire/printable.ts'
+import { clip } from '../../wire/problem.ts'
 
 /** A function of core Wasm. Its i32 arguments arrive signed, and an i64 is a bigint. */
 export type CoreFunction = (...args: never[]) => unknown
@@ -67,6 +69,22 @@ export class Guard {
     return this.#suspend ? jspi.promising(func) : func
   }
 
+  /** Makes a core instance and runs its start function, which has a fixed allowance of fuel and cannot wait. */
+  instantiate(module: WebAssembly.Module, imports: WebAssembly.Imports): WebAssembly.Instance {
+    try {
+      const { instance, start } = this.budget.link(module, imports)
+      if (start) this.#start(start)
+      return instance
+    } catch (cause) {
+      if (isSuspendError(cause)) {
+        throw new Fault('trap', 'The plugin called an import that may wait from a start function, which cannot wait.')
+      }
+      if (!(cause instanceof WebAssembly.LinkError)) throw cause
+      const reason = printable(clip(cause.message, 300))
+      throw new Fault('invalid-plugin', `The plugin's core modules do not fit together: ${reason}. Build it again.`)
+    }
+  }
+
   /** Runs `cabi_realloc` or a post-return function, which have a fixed allowance of fuel and may call no import. */
   confine(func: CoreFunction, a?: unknown, b?: number, c?: number, d?: number): unknown {
     this.budget.enterAllowance()
@@ -75,12 +93,25 @@ export class Guard {
       return (func as (...args: unknown[]) => unknown)(a, b, c, d)
     } catch (error) {
       // The engine refuses an import that could suspend here, before the check in `import` is reached.
-      throw error instanceof Error && error.name === 'SuspendError' ? importWhileConfined() : error
+      throw isSuspendError(error) ? importWhileConfined() : error
     } finally {
       this.#confined = false
       this.budget.leaveAllowance()
     }
   }
+
+  #start(start: () => void): void {
+    this.budget.enterAllowance()
+    try {
+      start()
+    } finally {
+      this.budget.leaveAllowance()
+    }
+  }
+}
+
+function isSuspendError(error: unknown): boolean {
+  return error instanceof Error && error.name === 'SuspendError'
 }
 
 function importWhileConfined(): Fault {

@@ -44,18 +44,24 @@ export interface Resource {
   name: string
   /** The component instance that defines it, or null for one of the host's. */
   owner: number | null
-  destructor: CoreItem | null
+  destructor: CoreExport | null
+}
+
+/** An export of one of `Plan.instances`. */
+export interface CoreExport {
+  instance: number
+  name: string
 }
 
 /** Something that core code can import: an export of an earlier core instance, or one of `Plan.trampolines`. */
-export type CoreItem = { instance: number; name: string } | { trampoline: number }
+export type CoreItem = CoreExport | { trampoline: number }
 
 export type Encoding = 'utf8' | 'utf16' | 'latin1+utf16'
 
 /** Where the values of a function live, when they do not fit in its core parameters and result. */
 export interface MemoryOptions {
-  memory: CoreItem | null
-  realloc: CoreItem | null
+  memory: CoreExport | null
+  realloc: CoreExport | null
   encoding: Encoding
 }
 
@@ -68,15 +74,24 @@ export interface Side {
 /** A core function that a component offers under a WIT type. */
 export interface Lifted extends Side {
   type: number
-  core: CoreItem
-  postReturn: CoreItem | null
+  core: CoreExport
+  postReturn: CoreExport | null
 }
 
-/** A core function that the linker provides. */
-export type Trampoline =
-  /** Calls `Plan.imports[index]` on the host, or `Plan.lifted[index]` in another component instance. */
-  | ({ kind: 'import' | 'lifted'; index: number } & Side)
-  | { kind: 'resource.new' | 'resource.rep' | 'resource.drop'; owner: number; resource: number }
+/** What stands behind a function: `Plan.imports[index]` on the host, or `Plan.lifted[index]` in a component instance. */
+export interface Target {
+  kind: 'import' | 'lifted'
+  index: number
+}
+
+export interface BuiltIn {
+  kind: 'resource.new' | 'resource.rep' | 'resource.drop'
+  owner: number
+  resource: number
+}
+
+/** A core function that the linker provides: a call to a target, or a resource built-in. */
+export type Trampoline = (Target & Side) | BuiltIn
 
 export interface CoreInstance {
   module: number
@@ -96,8 +111,7 @@ export interface Plan {
   funcTypes: FuncType[]
   resources: Resource[]
   imports: WitFunc[]
-  /** `target` says what stands behind an export: an import that is passed on, or a lifted function. */
-  exports: (WitFunc & { target: { kind: 'import' | 'lifted'; index: number } })[]
+  exports: (WitFunc & { target: Target })[]
   /** How many component instances there are, the outermost included. */
   owners: number
   /** In the order in which they are made. */

@@ -3,6 +3,11 @@ import type { Plan, TypeId, WitFunc } from './plan.ts'
 /** Types share their parts, so written out they can be exponentially long. No interface in use comes near this. */
 const MAX_SIGNATURE = 8192
 
+/** The full name of a function or a resource, such as `wasi:io/streams@0.2.3#input-stream`. */
+export function qualifiedName(item: { interface: string; name: string }): string {
+  return item.interface ? `${item.interface}#${item.name}` : item.name
+}
+
 /**
  * A function's type written out in full, which is equal for equal types, except that a resource goes by its name.
  * A very long one is cut, and ends in `…`.
