@@ -1,0 +1,45 @@
+import { existsSync, readFileSync, statSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
+import envPaths from 'env-paths'
+import { Fault } from '../wire/fault.ts'
+import { formatSize } from '../wire/units.ts'
+import { LOCK_FILE, MAX_PROJECT_SIZE, PROJECT_FILE, type Project } from './project.ts'
+
+/**
+ * The project in a file or a folder. With neither, the one in the current folder, if it has one. Folders above are
+ * not searched, since a file that someone else left there would hand out grants.
+ *
+ * @example
+ * const project = await openProject('deploy/mortise.yaml')
+ */
+export async function openProject(path?: string): Promise<Project | undefined> {
+  if (path === undefined && !existsSync(PROJECT_FILE)) {
+    if (!existsSync('mortise.yml')) return undefined
+    throw new Fault('invalid-input', `mortise.yml is not read. Rename it to ${PROJECT_FILE}.`)
+  }
+  const file = path === undefined || existsSync(`${path}/.`) ? join(path ?? '', PROJECT_FILE) : path
+  const source = readSource(file)
+  const { readProject } = await import('./reader.ts')
+  return readProject(source, file)
+}
+
+function readSource(file: string): string {
+  try {
+    if (statSync(file).size <= MAX_PROJECT_SIZE) return readFileSync(file, 'utf8')
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException
+    throw new Fault('not-found', `The project file ${file} cannot be read (${code}). Check the path.`)
+  }
+  throw new Fault('too-large', `${file} is larger than ${formatSize(MAX_PROJECT_SIZE)}. Is it the right file?`)
+}
+
+/** Where plugins keep their data: beside the project or, without one, in the user's data folder. */
+export function dataDirOf(project: Project | undefined): string {
+  return project ? join(dirname(project.file), '.mortise') : envPaths('mortise', { suffix: '' }).data
+}
+
+/** The files that say what plugins may do. One that is not there yet counts, or a plugin could write it. */
+export function controlFiles(project: Project | undefined): string[] {
+  const files = new Set([resolve(PROJECT_FILE), project?.file ?? []].flat())
+  return [...files].flatMap((file) => [file, join(dirname(file), LOCK_FILE)])
+}

@@ -1,0 +1,74 @@
+import { homedir } from 'node:os'
+import { dirname, resolve } from 'node:path'
+import * as v from 'valibot'
+import { readDocument } from '../kernel/document.ts'
+import {
+  checked,
+  distinct,
+  expected,
+  type Field,
+  fields,
+  limits,
+  list,
+  mapping,
+  oneOf,
+  optional,
+  parsed,
+  shortFor,
+  table,
+  text,
+} from '../kernel/fields.ts'
+import { checkName } from '../kernel/manifest.ts'
+import { parseGrant, wordsOf } from '../kernel/permission.ts'
+import { Fault } from '../wire/fault.ts'
+import { MAX_PROJECT_SIZE, PLACEMENTS, type Project, type Settings } from './project.ts'
+
+const version = checked(
+  v.unknown(),
+  (value) => value !== 1 && 'This Mortise reads version 1 of this file. Write version: 1, or install a newer Mortise.',
+) as Field<1>
+
+const refuseAll = (value: unknown): unknown => {
+  if (![value].flat().some((words) => String(words).toLowerCase() === 'all')) return value
+  const reason = 'all is not accepted here, since an update of the plugin could widen it'
+  throw new Fault('invalid-input', `${reason}. List each grant: mortise inspect shows what the plugin asks for.`)
+}
+
+const words = v.string(expected('text such as "net:api.example.com", with no space after the colon')) as Field<string>
+const grants = v.pipe(parsed(v.unknown(), refuseAll), list(parsed(words, (grant) => wordsOf(parseGrant(grant)))))
+
+// YAML reads 007 as 7 and 1.10 as 1.1, so a variable that looks like a number has to be quoted.
+const variable = v.string(expected('text, in quotes if it looks like a number or like true or false')) as Field<string>
+
+/** A new field takes a line here and one in `Settings`. */
+function projectSchema(folder: string): Field<Settings> {
+  const written = checked(
+    text,
+    (value) => !value && 'A path cannot be empty. For the folder of this file, write a dot.',
+  )
+  const path = parsed(written, (value) => resolve(folder, value.replace(/^~(?=\/)/, homedir)))
+  const plugin = fields({
+    name: optional(parsed(text, checkName)),
+    path,
+    grant: optional(grants),
+    limits: optional(limits),
+    config: optional(mapping),
+    placement: optional(oneOf(PLACEMENTS)),
+    mounts: optional(table(path)),
+    env: optional(table(variable)),
+  })
+  return fields({
+    version: optional(version),
+    plugins: optional(distinct(list(shortFor('path', plugin)), ({ name }) => name)),
+    mounts: optional(table(path)),
+    limits: optional(limits),
+  })
+}
+
+/** Reads the text of a `mortise.yaml`. Every path in the result is absolute. */
+export function readProject(source: string, file: string): Project {
+  const schema = projectSchema(dirname(file))
+  const { value, locate } = readDocument(source, file, { schema, code: 'invalid-input', maxSize: MAX_PROJECT_SIZE })
+  const plugins = (value.plugins ?? []).map((entry, index) => ({ ...entry, origin: locate(['plugins', index]) }))
+  return { ...value, plugins, file: resolve(file) }
+}

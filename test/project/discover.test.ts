@@ -1,0 +1,46 @@
+import { symlinkSync } from 'node:fs'
+import { join, relative } from 'node:path'
+import { expect, test } from 'vitest'
+import { discover, expand } from '../../host/project/discover.ts'
+import { dataDirOf, openProject } from '../../host/project/open.ts'
+import { folderWith } from './folder.ts'
+
+const FILES = {
+  'plugins/b/manifest.json': '',
+  'plugins/a/manifest.yaml': '',
+  'plugins/a/examples/manifest.yaml': '',
+  'plugins/.hidden/manifest.yaml': '',
+  'plugins/docs/index.md': '',
+  'plugins/README.md': '',
+}
+
+test('a folder of plugins is the folders in it with a manifest, linked ones too', () => {
+  const folder = join(folderWith(FILES), 'plugins')
+  symlinkSync('a/examples', join(folder, 'c'))
+  symlinkSync('nowhere', join(folder, 'd'))
+  expect(discover(folder)).toEqual(['a', 'b', 'c'].map((name) => ({ path: join(folder, name) })))
+  expect(() => discover(join(folder, 'README.md'))).toThrow('is not a folder that can be read')
+})
+
+async function pluginsOf(entries) {
+  const folder = folderWith({ ...FILES, 'mortise.yaml': `plugins: ${entries}` })
+  const project = await openProject(folder)
+  expect(dataDirOf(project)).toBe(join(folder, '.mortise'))
+  return expand(project.plugins).map(({ path, name, placement }) =>
+    [relative(folder, path), name, placement].filter(Boolean).join(' '),
+  )
+}
+
+test.each([
+  ['[plugins]', ['plugins/a', 'plugins/b']],
+  ['[plugins/*, plugins]', ['plugins/a', 'plugins/b']],
+  ['[plugins/a]', ['plugins/a']],
+  ['[plugins/docs/*]', []],
+  ['[plugins/docs, missing]', ['plugins/docs', 'missing']],
+  ['[{ path: plugins, placement: sync }, { path: plugins/b, name: x }]', ['plugins/b x', 'plugins/a sync']],
+])('plugins: %s stands for %j', async (entries, found) => expect(await pluginsOf(entries)).toEqual(found))
+
+test.each(['name: a', 'grant: [admin:read]', 'config: { a: 1 }', 'mounts: { a: . }', 'env: { A: b }'])(
+  'a folder of plugins cannot have %s',
+  (field) => expect(pluginsOf(`[{ path: plugins, ${field} }]`)).rejects.toThrow(/mortise.yaml:1: .* is for one plugin/),
+)
