@@ -16,7 +16,7 @@ export type StoreOperation = { op: 'set' | 'check'; key: string; value: unknown 
  * Private storage that outlasts the process. Needs the permission `kv`.
  *
  * @example
- * for await (const { key, value } of ctx.kv.entries<Note>('note/')) titles.push(value.title)
+ * for await (const { key, value } of ctx.kv.entries<Note>({ prefix: 'note/' })) titles.push(value.title)
  */
 export interface Store {
   get<Value = unknown>(key: string): Promise<Value | null>
@@ -29,7 +29,7 @@ export interface Store {
     limit?: number
   }): Promise<{ entries: { key: string; value: Value }[]; more: boolean }>
   /** Every page in turn. */
-  entries<Value = unknown>(prefix?: string): AsyncIterable<{ key: string; value: Value }>
+  entries<Value = unknown>(range?: { prefix?: string; after?: string }): AsyncIterable<{ key: string; value: Value }>
   /** Applies all of the operations if every `check` holds, and says whether it did. */
   batch(operations: StoreOperation[]): Promise<boolean>
 }
@@ -40,7 +40,7 @@ export type FileType = 'file' | 'directory' | 'other'
  * Files in mounts. A path starts with its mount's name.
  *
  * @example
- * const text = await ctx.fs.readText('/workspace/README.md')
+ * const text = await ctx.fs.readText('workspace/README.md')
  */
 export interface Files {
   mounts(): Promise<{ name: string; writable: boolean }[]>

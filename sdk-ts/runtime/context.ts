@@ -9,11 +9,11 @@ const kv: Store = {
   delete: (key) => call('kv.delete', { key }),
   list: (page = {}) => call('kv.list', page),
   batch: (operations) => call('kv.batch', { operations }),
-  async *entries<Value>(prefix?: string): AsyncIterable<{ key: string; value: Value }> {
-    let page = await kv.list<Value>({ prefix })
+  async *entries<Value>(range = {}): AsyncIterable<{ key: string; value: Value }> {
+    let page = await kv.list<Value>(range)
     yield* page.entries
     while (page.more) {
-      page = await kv.list<Value>({ prefix, after: page.entries.at(-1)?.key })
+      page = await kv.list<Value>({ ...range, after: page.entries.at(-1)?.key })
       yield* page.entries
     }
   },
