@@ -1,6 +1,7 @@
 // Bundles every entry point into dist/. Chunks are shared, so there is one Fault class and a command loads only what it uses.
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { basename, dirname } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 
 const { bin, exports } = JSON.parse(readFileSync('package.json', 'utf8'))
@@ -8,6 +9,15 @@ const published = [bin.mortise, ...Object.values(exports).flatMap((target) => ta
 const sources = readdirSync('host', { recursive: true })
 const threads = sources.filter((file) => file.endsWith('.thread.ts'))
 const commands = sources.filter((file) => basename(dirname(file)) === 'commands').map((file) => basename(file, '.ts'))
+
+// The wire adds packers to msgpackr, which must not reach the copy that an application uses.
+const ownMsgpackr = {
+  name: 'own-msgpackr',
+  setup({ onResolve, onEnd }) {
+    onResolve({ filter: /^msgpackr\/(un)?pack$/ }, ({ path }) => ({ path: fileURLToPath(import.meta.resolve(path)) }))
+    onEnd(() => cpSync('node_modules/msgpackr/LICENSE', 'dist/licenses/msgpackr'))
+  },
+}
 
 rmSync('dist', { recursive: true, force: true })
 await build({
@@ -23,6 +33,7 @@ await build({
   bundle: true,
   splitting: true,
   packages: 'external',
+  plugins: [ownMsgpackr],
   format: 'esm',
   platform: 'node',
   target: 'es2023',

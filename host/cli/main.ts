@@ -1,29 +1,16 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from 'commander'
-import { VERSION } from '../kernel/version.ts'
-import { Fault } from '../wire/fault.ts'
-import { EXIT, reportFault } from './terminal.ts'
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import envPaths from 'env-paths'
 
-/** The names of the files in `commands/`, which the build fills in. */
-declare const COMMANDS: string[]
-
-const program = new Command('mortise')
-  .description("Runs plugins that you don't have to trust.")
-  .version(VERSION)
-  .showHelpAfterError('Add --help to see how it is used.')
-  .exitOverride()
-
-// Only help and suggestions need every command. Otherwise none but the chosen one is loaded.
-const chosen = COMMANDS.filter((name) => name === process.argv[2])
-for (const name of chosen.length ? chosen : COMMANDS) {
-  const { default: define } = await import(`./commands/${name}.ts`)
-  define(program.command(name))
-}
-
+// Node 22 and later can keep compiled code, for what is loaded after this. By default they keep it in a shared folder.
+const { enableCompileCache } = process.getBuiltinModule('module') as { enableCompileCache?(folder: string): void }
 try {
-  await program.parseAsync()
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode && EXIT.usage
-  else if (error instanceof Fault) reportFault(error)
-  else throw error
+  const folder = join(envPaths('mortise', { suffix: '' }).cache, 'node')
+  mkdirSync(folder, { recursive: true, mode: 0o700 })
+  enableCompileCache?.(folder)
+} catch {
+  // With no cache folder, a command only starts more slowly.
 }
+
+await import('./program.ts')

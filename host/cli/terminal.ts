@@ -28,3 +28,6 @@ export function reportFault(fault: Fault): void {
   note(`${fault.code}: ${fault.message}`)
   process.exitCode = EXIT.fault
 }
+
+/** A mistake in how a command was called, which only shows once it runs. */
+export class UsageError extends Error {}
