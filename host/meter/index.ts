@@ -1,0 +1,7 @@
+export { Budget, type BudgetOptions, type Linked } from './budget.ts'
+export { type Description, describe, type External } from './describe.ts'
+export { MemoryLimitError, MeterError } from './error.ts'
+export { meter } from './meter.ts'
+export { ALLOWANCE, FUEL_RULES, SLICE } from './rules.ts'
+export type { Snapshot } from './store.ts'
+export type { FunctionType, GlobalType, Limits, TableType, ValueType } from './types.ts'
