@@ -1,9 +1,12 @@
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { Fault } from '../wire/fault.ts'
+import { checkSchemas } from './check.ts'
 import type { Language, Project } from './language.ts'
 import { detectLanguage } from './languages.ts'
 import { pluginTypes } from './plugin-types.ts'
+import type { OpenProject } from './project.ts'
+import { withStamp } from './stamp.ts'
 
 export interface Built {
   /** The manifest's entrypoint. */
@@ -12,10 +15,12 @@ export interface Built {
 }
 
 /** Brings a project's generated types up to date, and compiles it into its manifest's entrypoint. */
-export async function buildProject(project: Project): Promise<Built> {
+export async function buildProject(project: OpenProject): Promise<Built> {
+  const problems = [...checkSchemas(project)].map(({ path, message }) => `${project.locate(path)}: ${message}`)
+  if (problems.length) throw new Fault('invalid-plugin', problems.join('\n'))
   const language = await detectLanguage(project.dir)
   await writeTypes(project, language)
-  const component = await language.build(project)
+  const component = withStamp(await language.build(project), project.manifest)
   const file = join(project.dir, project.manifest.entrypoint)
   await replaceFile(file, component)
   return { file, bytes: component.length }

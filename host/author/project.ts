@@ -5,9 +5,12 @@ import { readManifest } from '../kernel/manifest-reader.ts'
 import { Fault } from '../wire/fault.ts'
 import type { Project } from './language.ts'
 
+/** A project, with the lines of its manifest. */
+export type OpenProject = Project & ReturnType<typeof readManifest>
+
 export const MANIFEST_FILES = ['manifest.yaml', 'manifest.json']
 
-export async function openProject(dir: string): Promise<Project & ReturnType<typeof readManifest>> {
+export async function openProject(dir: string): Promise<OpenProject> {
   const file = MANIFEST_FILES.map((name) => join(dir, name)).find(existsSync)
   if (!file) {
     throw new Fault(

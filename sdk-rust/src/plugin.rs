@@ -104,9 +104,17 @@ macro_rules! __entries {
 #[macro_export]
 macro_rules! __entry {
     (capabilities, [$($id:literal => $handler:expr),*]) => {
-        $crate::__entry!(@call invoke, |call| match call.name() {
-            $($id => call.serve($handler),)*
-            _ => call.unknown(),
+        $crate::__entry!(@call invoke, |call| {
+            // `mortise build` holds this list to the manifest.
+            const IDS: &str = concat!($($id, " "),*);
+            #[cfg_attr(target_arch = "wasm32", unsafe(link_section = "mortise.handlers"))]
+            #[allow(dead_code)]
+            static HANDLERS: [u8; IDS.len()] = *IDS.as_bytes().first_chunk().unwrap();
+
+            match call.name() {
+                $($id => call.serve($handler),)*
+                _ => call.unknown(),
+            }
         });
     };
     (capabilities, $handlers:expr) => { $crate::__entry!(@call invoke, |call| $crate::Handlers::invoke($handlers, call)); };

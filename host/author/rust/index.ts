@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { componentize } from '../componentize.ts'
 import type { Files, Language } from '../language.ts'
 import { compile } from './cargo.ts'
+import { checkHandlers } from './handlers.ts'
 import { scaffold } from './scaffold.ts'
 import { printTypes } from './types.ts'
 
@@ -16,7 +17,11 @@ function declaresGenerated(dir: string): boolean {
 export default {
   detect: (dir): boolean => existsSync(join(dir, 'Cargo.toml')),
   generate: (types, { dir }): Files => (declaresGenerated(dir) ? { 'src/generated.rs': printTypes(types) } : {}),
-  build: async ({ dir }): Promise<Uint8Array> => componentize(await readFile(await compile(dir)), dir),
+  async build({ dir, manifest }): Promise<Uint8Array> {
+    const core = await readFile(await compile(dir))
+    checkHandlers(core, manifest)
+    return componentize(core, dir)
+  },
   scaffold,
   sources: /\.rs$|(^|\/)Cargo\.toml$/,
 } satisfies Language

@@ -6,7 +6,7 @@ import { note } from '../terminal.ts'
 
 export default (command: Command): void => {
   command
-    .description("Compile a Rust, Go or TypeScript plugin into its manifest's entrypoint")
+    .description("compile a Rust, Go or TypeScript plugin into its manifest's entrypoint")
     .argument('[dir...]', "the plugin's folder, or several", ['.'])
     .action(async (dirs: string[]) => {
       for (const dir of dirs) {
