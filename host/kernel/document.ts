@@ -106,7 +106,8 @@ export function readDocument<T>(text: string, file: string, { schema, code, maxS
 
   if (text.length > maxSize) refuse(null, `The file is larger than ${formatSize(maxSize)}.`)
   if (text.includes('\0')) refuse(null, 'The file is not UTF-8 text. Save it as UTF-8.')
-  const { contents, errors, warnings } = parseDocument(text.replace(/^\uFEFF/, ''), {
+  const source = text.replace(/^\uFEFF/, '').replace(/\r(?!\n)/g, '\n')
+  const { contents, errors, warnings } = parseDocument(source, {
     lineCounter,
     schema: 'core',
     resolveKnownTags: false,
@@ -114,6 +115,8 @@ export function readDocument<T>(text: string, file: string, { schema, code, maxS
     prettyErrors: false,
   })
   const [error] = [...errors, ...warnings]
+  const pasted = error ? source.search(/(?:^|[:-])\u00a0/m) : -1
+  if (pasted >= 0) refuse(pasted, 'There is a no-break space here, as from a web page. Type a plain space.')
   if (error) refuse(error.pos[0], PARSER_ADVICE[error.code] ?? `${error.message}.`)
 
   const result = v.safeParse(schema, plainValue(contents, maxSize, refuse) ?? {})

@@ -8,6 +8,7 @@ const read = (text) => readProject(text, '/app/mortise.yaml')
 
 test.each([
   ['as it is printed', EXAMPLE],
+  ['with CR alone', EXAMPLE.replaceAll('\n', '\r')],
   ['with a byte order mark and CRLF', `\ufeff${EXAMPLE.replaceAll('\n', '\r\n')}`],
 ])("the manual's example is read %s", (_, text) => {
   expect(read(text)).toEqual({
@@ -53,5 +54,6 @@ test.each([
   ['plugins: { a: b }', '1: plugins: Expected a list'],
   ['limits: { memory: lots }', '1: limits.memory: "lots" is not a size'],
   ['mounts: { workspace: "" }', '1: mounts.workspace: A path cannot be empty.'],
+  ['plugins:\n- name:\u00a0a\n  path: a', '2: There is a no-break space here'],
   ['version: 2', '1: version: This Mortise reads version 1'],
 ])('%j is refused with its line', (text, words) => expect(() => read(text)).toThrow(words))
