@@ -90,6 +90,7 @@ export function setAlarm(onRefused: (fault: unknown) => void): void {
 }
 
 export function endTimers(): void {
+  if (!reached && !queue.length && !alarm) return
   if ([...live.values()].some(({ every }) => every)) {
     log('warn', 'An interval ends with the call that set it. For one that goes on, use ctx.timer.start.')
   }

@@ -90,6 +90,7 @@ function beginWaiting(): boolean {
 
 /** Calls that nobody awaited are still begun, since they were asked for. The host cancels those that do not end. */
 export function endCalls(): void {
+  if (!waiting.size && !begun.size) return
   beginWaiting()
   waiting.clear()
   begun.clear()

@@ -6,7 +6,7 @@ import { describe, encodeFault, isOutOfMemory } from './failure.ts'
 import { entries, log } from './host.ts'
 import { type Outcome, settle } from './loop.ts'
 import { pending } from './pending.ts'
-import { decode, type Encoded, encode, encodeExactly } from './value.ts'
+import { decode, type Encoded, encode } from './value.ts'
 
 /** The contract's `guest`. A function whose result is an error throws the fault. */
 interface Guest {
@@ -21,11 +21,8 @@ export function serve(plugin: AnyPlugin): Guest {
   if (typeof plugin !== 'object' || !plugin) throw new TypeError('The default export must be definePlugin({ ... })')
   const { capabilities = {} } = plugin
   return {
-    lifecycle(phase, input): Encoded {
-      const reply = enter((value) => runPhase(plugin, phase, value), input)
-      // An answer in JSON asks for JSON, which the engine reads natively.
-      return phase === 'save' ? reply : encode(null)
-    },
+    // The answer to `init` is a null in JSON. That asks for JSON, which the engine reads natively.
+    lifecycle: (phase, input) => enter((value) => runPhase(plugin, phase, value), input),
     invoke: (capability, input) => enter(capabilities[capability] ?? unhandled(capability), input),
     onEvent: (topic, payload, meta) =>
       enter((value) => deliver(plugin, { ...(decode(meta) as Event), topic, payload: value }), payload),
@@ -43,8 +40,7 @@ function enter(handler: (input: unknown, context: typeof ctx) => unknown, input:
   }
   try {
     if (pending.work || typeof (result as PromiseLike<unknown>)?.then === 'function') result = wait(result)
-    // What JSON could not bring, it may not take back unchanged.
-    return input.tag === 'json' ? encode(result) : encodeExactly(result)
+    return encode(result)
   } catch (error) {
     throw isOutOfMemory(error) ? crash(error) : encodeFault(error)
   }

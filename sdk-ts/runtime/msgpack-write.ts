@@ -1,7 +1,7 @@
 import { toUtf8 } from '../globals/text.ts'
 
 /** The host takes no deeper value. Stopping here also ends the walk round a cycle. */
-const MAX_DEPTH = 128
+export const MAX_DEPTH = 128
 
 /** A value as MessagePack. What cannot cross is a TypeError that gives its path. */
 export function writeMsgpack(value: unknown): Uint8Array {
@@ -130,7 +130,7 @@ class Writer {
 }
 
 /** Kinds of object whose content is not in their properties, which would lose it if they crossed as maps. */
-export const OPAQUE = [
+const OPAQUE = [
   Map,
   Set,
   WeakMap,
