@@ -14,28 +14,52 @@ const CARGO: Tool = { command: 'cargo', install: `Install Rust from https://rust
  */
 const DEFAULT_STACK_BYTES = 128 * 1024
 
+/** The getrandom crate takes its backend from a flag, which no crate can set for it. */
+const HOST_RANDOM = `--config=target.${TARGET}.rustflags=['--cfg=getrandom_backend="custom"']`
+
+/** Failures that Cargo words at length, and without the remedy that works here. */
+const ADVICE: [symptom: RegExp, advice: (dir: string) => string][] = [
+  [/target may not be installed/, (): string => `This Rust cannot compile to WebAssembly yet. Run: ${ADD_TARGET}`],
+  [
+    /failed to read `.*node_modules.mortise.sdk-rust/,
+    (dir): string => `The Rust SDK comes with the project's npm packages. In ${dir}, run: npm install`,
+  ],
+  [
+    /-unknown-unknown .*not supported by default.*getrandom/,
+    (): string =>
+      'A crate needs random numbers. In Cargo.toml, add features = ["getrandom"] to the mortise dependency.',
+  ],
+]
+
 /** One line of `--message-format=json`. */
 interface Message {
   reason: string
   filenames: string[]
 }
 
-interface Workspace {
-  packages: { manifest_path: string; metadata: { mortise?: { 'stack-size'?: number } } | null }[]
+/** One package in `cargo metadata`. */
+interface Crate {
+  manifest_path: string
+  dependencies: { name: string; features: string[] }[]
+  metadata: { mortise?: { 'stack-size'?: number } } | null
 }
 
 /** Compiles a crate, and returns the path of its core module. Cargo says where that is, wherever its target folder. */
 export async function compile(dir: string): Promise<string> {
-  const build = ['rustc', '--lib', '--release', '--quiet', `--target=${TARGET}`]
-  const stack = `-Clink-arg=-zstack-size=${await stackBytes(dir)}`
-  const output = await cargo([...build, '--message-format=json-render-diagnostics', '--', stack], dir)
+  const crate = await describeCrate(dir)
+  const random = crate.dependencies.some(({ name, features }) => name === 'mortise' && features.includes('getrandom'))
+  const output = await cargo(dir, [
+    ...['rustc', '--lib', '--release', '--quiet', `--target=${TARGET}`, '--message-format=json-render-diagnostics'],
+    ...(random ? [HOST_RANDOM] : []),
+    ...['--', `-Clink-arg=-zstack-size=${stackBytes(crate)}`],
+  ])
   // A crate is finished after all that it depends on. What a procedural macro prints is in the output too.
-  const crate = output
+  const module = output
     .split('\n')
     .filter((line) => line.startsWith('{"reason":'))
     .map((line): Message => JSON.parse(line))
     .findLast(({ reason }) => reason === 'compiler-artifact')
-  const module = crate?.filenames.find((file) => file.endsWith('.wasm'))
+    ?.filenames.find((file) => file.endsWith('.wasm'))
   if (module) return module
   throw new Fault(
     'invalid-plugin',
@@ -43,30 +67,22 @@ export async function compile(dir: string): Promise<string> {
   )
 }
 
-async function stackBytes(dir: string): Promise<number> {
-  const { packages }: Workspace = JSON.parse(await cargo(['metadata', '--no-deps', '--format-version=1'], dir))
+async function describeCrate(dir: string): Promise<Crate> {
   const file = await realpath(join(dir, 'Cargo.toml'))
-  const bytes =
-    packages.find(({ manifest_path }) => manifest_path === file)?.metadata?.mortise?.['stack-size'] ??
-    DEFAULT_STACK_BYTES
+  const { packages } = JSON.parse(await cargo(dir, ['metadata', '--no-deps', '--format-version=1']))
+  for (const crate of packages as Crate[]) if ((await realpath(crate.manifest_path)) === file) return crate
+  throw new Fault('invalid-plugin', `${file} has no [package]. Put the manifest beside the plugin's own Cargo.toml.`)
+}
+
+function stackBytes({ metadata }: Crate): number {
+  const bytes = metadata?.mortise?.['stack-size'] ?? DEFAULT_STACK_BYTES
   if (Number.isInteger(bytes) && bytes > 0 && bytes % 16 === 0) return bytes
   throw new Fault('invalid-plugin', 'stack-size in Cargo.toml is a number of bytes that 16 divides, such as 1_048_576.')
 }
 
-function cargo(args: string[], dir: string): Promise<string> {
+function cargo(dir: string, args: string[]): Promise<string> {
   return runTool(CARGO, args, { cwd: dir }).catch((fault: Fault) => {
-    throw explain(fault, dir)
+    const [, advice] = ADVICE.find(([symptom]) => symptom.test(fault.message)) ?? []
+    throw advice ? new Fault('invalid-plugin', advice(dir), { cause: fault }) : fault
   })
-}
-
-/** Cargo's own words for these two are long, and do not lead with the remedy. */
-function explain(fault: Fault, dir: string): Fault {
-  const say = (message: string): Fault => new Fault('invalid-plugin', message, { cause: fault })
-  if (fault.message.includes('target may not be installed')) {
-    return say(`This Rust cannot compile to WebAssembly yet. Run: ${ADD_TARGET}`)
-  }
-  if (/failed to read `.*node_modules.mortise.sdk-rust/.test(fault.message)) {
-    return say(`The Rust SDK comes with the project's npm packages. In ${dir}, run: npm install`)
-  }
-  return fault
 }

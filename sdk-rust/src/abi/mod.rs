@@ -4,6 +4,8 @@
 //! arrive in the [`inbox`], and a result stays in the codec's buffer until the next call.
 
 pub mod exports;
+#[cfg(all(feature = "getrandom", target_arch = "wasm32"))]
+mod getrandom;
 #[cfg_attr(not(target_arch = "wasm32"), path = "no_imports.rs")]
 mod imports;
 pub mod inbox;
