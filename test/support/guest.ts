@@ -83,11 +83,13 @@ export async function guest(given: GuestParts | string = {}): Promise<Uint8Array
   const { invoke = '', lifecycle = '', onEvent = '', realloc, postReturn = '', start, declarations = '' } = parts
   const mentions = (name: string): boolean => new RegExp(`\\$${name}[\\s)]`).test(Object.values(parts).join(' '))
   const imports = Object.entries(IMPORTS).filter(([name]) => mentions(name))
+  // A core start function runs before the imports are in place, and the component calls `_initialize` after.
+  const runStart = imports.length > 0 ? '(export "_initialize" (func $start))' : '(start $start)'
   const entry = (name: string, params: string, body: string): string => `
     (func $${name} (export "mortise:plugin/guest@0.1.0#${name}") ${params} (result i32) ${body})
     (export "cabi_post_mortise:plugin/guest@0.1.0#${name}" (func $post_return))`
 
-  const { code, end } = expand(`
+  const code = expand(`
     ${imports.map(([name, [from, count]]) => `(import "mortise:plugin/${from}@0.1.0" "${name}" (func $host_${name} (param ${'i32 '.repeat(count + 1)})))`).join('\n')}
     ${mentions('cancel') ? '(import "mortise:plugin/registry@0.1.0" "cancel" (func $cancel (param i32)))' : ''}
     (memory (export "memory") ${parts.memory ?? 1})
@@ -97,9 +99,10 @@ export async function guest(given: GuestParts | string = {}): Promise<Uint8Array
     ${entry('lifecycle', ENTRY, `${lifecycle}\n(call $nil)`)}
     ${entry('on-event', `${ENTRY} (param $meta_tag i32) (param $meta i32) (param $meta_length i32)`, `${onEvent}\n${ECHO}`)}
     (func $post_return (param $result i32) ${postReturn}\n(call $free))
-    ${start === undefined ? '' : `(func $start ${start}\n) (start $start)`}
-    ${declarations}`)
-  return componentOf(`(module ${code}\n${allocator(end, realloc)})`, WIT, 'plugin')
+    ${start === undefined ? '' : `(func $start ${start}\n) ${runStart}`}
+    ${declarations}
+    ${allocator('(heap)', realloc)}`)
+  return componentOf(`(module ${code})`, WIT, 'plugin')
 }
 
 /** Wraps a core module in WAT as a component of any world. */
@@ -108,7 +111,7 @@ export async function componentOf(wat: string, witSource: string, world?: string
 }
 
 /** WAT for `cabi_realloc` and `$free`: an allocator that hands out memory from `base` up, and grows it as needed. */
-export function allocator(base: number, before = ''): string {
+export function allocator(base: number | '(heap)', before = ''): string {
   return `
     (global $heap (mut i32) (i32.const ${base}))
     (func $free (global.set $heap (i32.const ${base})))
@@ -128,8 +131,8 @@ function answering(name: string, count: number): string {
   return `(func $${name} (param ${'i32 '.repeat(count)}) (result i32) (call $host_${name} ${args} (i32.const ${ANSWER})) (i32.const ${ANSWER}))`
 }
 
-/** Replaces `text`, `json`, `msgpack` and `input`, and says where the data that they need ends. */
-function expand(source: string): { code: string; end: number } {
+/** Replaces `text`, `json`, `msgpack` and `input`, and `(heap)` with the address where their data ends. */
+function expand(source: string): string {
   const tags = { text: '', msgpack: '(i32.const 0)', json: '(i32.const 1)' }
   let data = ''
   let end = TEXTS
@@ -141,5 +144,5 @@ function expand(source: string): { code: string; end: number } {
       end += length
       return `${tags[kind]} (i32.const ${end - length}) (i32.const ${length})`
     })
-  return { code: code + data, end }
+  return code.replaceAll('(heap)', String(end)) + data
 }

@@ -32,7 +32,7 @@ export function callInto(wiring: Wiring, lifted: Lifted, byHost: boolean): Calle
 
   return (values) => {
     boundary.table.enter()
-    return after(core(...lowerer.params(shape, values)), finish)
+    return after(core(...guard.allow(() => lowerer.params(shape, values))), finish)
   }
 }
 
@@ -76,7 +76,7 @@ function lowered(wiring: Wiring, from: Target & Side, type: number, callee: Call
     boundary.budget.charge(FUEL.call)
     return after(callee(lifter.params(shape, args)), (value) => {
       boundary.table.reclaim()
-      return lowerer.result(shape, value, args)
+      return wiring.guard.allow(() => lowerer.result(shape, value, args))
     })
   }
 }

@@ -69,11 +69,21 @@ export class Guard {
     return this.#suspend ? jspi.promising(func) : func
   }
 
-  /** Makes a core instance and runs its start function, which has a fixed allowance of fuel and cannot wait. */
+  /** Runs guest code that cannot be suspended. However many pieces it has, they share one fixed allowance of fuel. */
+  allow<T>(work: () => T): T {
+    this.budget.enterAllowance()
+    try {
+      return work()
+    } finally {
+      this.budget.leaveAllowance()
+    }
+  }
+
+  /** Makes a core instance and runs its start function. Call it inside an allowance. */
   instantiate(module: WebAssembly.Module, imports: WebAssembly.Imports): WebAssembly.Instance {
     try {
       const { instance, start } = this.budget.link(module, imports)
-      if (start) this.#start(start)
+      start?.()
       return instance
     } catch (cause) {
       if (isSuspendError(cause)) {
@@ -96,15 +106,6 @@ export class Guard {
       throw isSuspendError(error) ? importWhileConfined() : error
     } finally {
       this.#confined = false
-      this.budget.leaveAllowance()
-    }
-  }
-
-  #start(start: () => void): void {
-    this.budget.enterAllowance()
-    try {
-      start()
-    } finally {
       this.budget.leaveAllowance()
     }
   }

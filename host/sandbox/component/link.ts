@@ -40,12 +40,13 @@ export function link(plan: Plan, modules: WebAssembly.Module[], options: LinkOpt
     return imports
   }
 
-  for (const planned of plan.instances) {
-    wiring.instances.push(wiring.guard.instantiate(modules[planned.module], importsOf(planned)))
-  }
+  const { guard, instances } = wiring
+  guard.allow(() => {
+    for (const planned of plan.instances) instances.push(guard.instantiate(modules[planned.module], importsOf(planned)))
+  })
   return {
     exports: plan.exports.map((func) => new Export(wiring, func)),
-    instances: wiring.instances,
+    instances,
     handles: wiring.handles,
     drop: (handle) => dropHeld(wiring, handle),
   }

@@ -74,7 +74,8 @@ export class Checker {
         return this.#case(shape, value)
       case 'flags':
         return (
-          !(Array.isArray(value) && value.every((name) => shape.indexes.has(name))) && `an array of ${choices(shape)}`
+          !(Array.isArray(value) && Array.from(value).every((name) => shape.indexes.has(name))) &&
+          `an array of ${choices(shape)}`
         )
       case 'own':
       case 'borrow':

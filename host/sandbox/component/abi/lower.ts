@@ -3,7 +3,10 @@ import { type CoreValue, recast } from './flat.ts'
 import type { CoreType, FuncShape, Shape } from './shape.ts'
 import { caseOf, fieldOf, payloadOf } from './value.ts'
 
-/** Writes values into a guest. They have been checked, or were lifted from another component. */
+/**
+ * Writes values into a guest. They have been checked, or were lifted from another component. Use it inside one
+ * allowance: with one for each allocation, a list of strings would let `cabi_realloc` hold the thread.
+ */
 export class Lowerer {
   readonly #boundary: Boundary
   #fuel = 0

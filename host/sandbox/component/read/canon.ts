@@ -1,7 +1,6 @@
-import type { FuncShape } from '../abi/shape.ts'
+import type { CoreType, FuncShape } from '../abi/shape.ts'
 import type { CoreExport, CoreItem, Trampoline } from '../plan.ts'
-import { expectSignature } from './core.ts'
-import { coreSignature } from './core-outline.ts'
+import { expectType } from './core.ts'
 import type { Draft } from './draft.ts'
 import { invalid, unsupported } from './limits.ts'
 import type { Item, Scope } from './scope.ts'
@@ -38,7 +37,7 @@ export class Canons {
 
   #lift(func: number, options: CanonOptions, type: number): Item {
     const shape = this.#draft.funcShapes[type]
-    const results = shape.resultInMemory ? ['i32'] : (shape.result?.flat ?? [])
+    const results: CoreType[] = shape.resultInMemory ? ['i32'] : (shape.result?.flat ?? [])
     const index = this.#draft.plan.lifted.length
     this.#draft.plan.lifted.push({
       type,
@@ -76,9 +75,9 @@ export class Canons {
     })
   }
 
-  #func(index: number, params: string[], results: string[], role: string): CoreExport {
-    const { item, signature } = this.#scope.get('core func', index)
-    expectSignature(role, signature, coreSignature(params, results))
+  #func(index: number, params: CoreType[], results: CoreType[], role: string): CoreExport {
+    const { item, type } = this.#scope.get('core func', index)
+    expectType(role, type, { params, results })
     return this.#exported(item, role)
   }
 
@@ -90,12 +89,12 @@ export class Canons {
     return item
   }
 
-  #trampoline(trampoline: Trampoline, params: string[], results: string[]): Item {
+  #trampoline(trampoline: Trampoline, params: CoreType[], results: CoreType[]): Item {
     const item = { trampoline: this.#draft.plan.trampolines.push(trampoline) - 1 }
-    return { sort: 'core func', item, signature: coreSignature(params, results) }
+    return { sort: 'core func', item, type: { params, results } }
   }
 }
 
-function flatParams({ params, paramsInMemory }: FuncShape): string[] {
+function flatParams({ params, paramsInMemory }: FuncShape): CoreType[] {
   return paramsInMemory ? ['i32'] : params.flat
 }

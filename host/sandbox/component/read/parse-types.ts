@@ -121,7 +121,7 @@ export function expectByte(reader: Reader, byte: number): void {
 /** A core type only ever describes a module, which is checked against its real imports instead. So it is skipped. */
 export function parseCoreType(reader: Reader, inModule = false): Declaration {
   const code = reader.byte()
-  if (code === 0x60) for (let list = 0; list < 2; list++) reader.vector(() => coreValue(reader))
+  if (code === 0x60) for (let list = 0; list < 2; list++) reader.vector(() => skipCoreValue(reader))
   else if (code === 0x50 && !inModule) reader.vector(() => skipModuleMember(reader))
   else unsupported('GC types')
   return { is: 'core type' }
@@ -142,22 +142,16 @@ function skipModuleMember(reader: Reader): void {
   }
   if (code === 0) reader.name()
   reader.name()
-  skipCoreExtern(reader, parseCoreSort(reader))
-}
-
-/** Moves past the type of a core import or export. */
-export function skipCoreExtern(reader: Reader, sort: Sort): void {
-  if (sort === 'core table' || sort === 'core global') coreValue(reader)
+  const sort = parseCoreSort(reader)
+  if (sort === 'core table' || sort === 'core global') skipCoreValue(reader)
   const limits = sort === 'core func' ? 0 : reader.byte()
   if (sort !== 'core global') reader.skipInteger()
   if ((sort === 'core table' || sort === 'core memory') && limits & 1) reader.skipInteger()
 }
 
-/** The name of a core value type. No reference crosses the canonical ABI, so all of them go by one name. */
-export function coreValue(reader: Reader): string {
+function skipCoreValue(reader: Reader): void {
   const code = reader.byte()
   if (code === 0x63 || code === 0x64) reader.skipInteger()
-  return ['i32', 'i64', 'f32', 'f64', 'v128'][0x7f - code] ?? 'ref'
 }
 
 function member(reader: Reader, effort: Effort, mayImport: boolean): Member {

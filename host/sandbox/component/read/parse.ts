@@ -17,9 +17,9 @@ import {
 } from './parse-types.ts'
 import type { Canon, CanonOptions, Costed, Definition, NamedReference, Sort } from './syntax.ts'
 
-export const MAGIC = '0,97,115,109'
+const MAGIC = '0,97,115,109'
 const COMPONENT_VERSION = '13,0,1,0'
-export const CORE_VERSION = '1,0,0,0'
+const CORE_VERSION = '1,0,0,0'
 const ENCODINGS = ['utf8', 'utf16', 'latin1+utf16'] as const
 
 /** The parser of one entry of each section that is a vector, by the section's id. */

@@ -1,9 +1,9 @@
+import type { External } from '../../../meter/describe.ts'
 import type { CoreItem, Target } from '../plan.ts'
 import { invalid, quote } from './limits.ts'
 import type { CoreExternSort, Costed, Definition, Member, NamedReference, Sort } from './syntax.ts'
 
-/** `signature` is that of a function, such as `(i32, i32) -> (i32)`. */
-export type CoreExtern = { [S in CoreExternSort]: { sort: S; item: CoreItem; signature: string } }[CoreExternSort]
+export type CoreExtern = { [S in CoreExternSort]: { sort: S; item: CoreItem; type: External['type'] } }[CoreExternSort]
 
 /** A type is known by its index in the plan, except those whose resources differ with each use. */
 export type Type =
