@@ -63,6 +63,10 @@ function earliest(): Timer | undefined {
   return queue[0]
 }
 
+export function hasTimers(): boolean {
+  return live.size > 0
+}
+
 export function runDueTimer(): boolean {
   const timer = earliest()
   if (!timer || timer.due > reached) return false

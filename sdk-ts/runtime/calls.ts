@@ -43,19 +43,21 @@ export function cancel(call: Call): void {
   registry.cancel(call.ticket)
 }
 
-/** Waits until some call has ended, and settles it. False if there is none to wait for. */
-export function settleNext(): boolean {
-  if (waiting.size === 1 && begun.size === 0) {
-    const [only] = waiting
-    waiting.clear()
-    try {
-      only.resolve(decode(registry.call(only.capability, only.input)))
-    } catch (thrown) {
-      only.reject(faultOf(thrown))
-    }
-    return true
+/** Makes the waiting call and settles it, if there is no other. */
+export function settleLoneCall(): boolean {
+  if (waiting.size !== 1 || begun.size) return false
+  const [only] = waiting
+  waiting.clear()
+  try {
+    only.resolve(decode(registry.call(only.capability, only.input)))
+  } catch (thrown) {
+    only.reject(faultOf(thrown))
   }
-  if (!beginWaiting()) return true
+  return true
+}
+
+/** Waits until some begun call has ended, and settles it. False if there is none to wait for. */
+export function settleNext(): boolean {
   const ended = begun.size ? registry.next() : null
   if (!ended) return false
   const [ticket, result] = ended
@@ -78,7 +80,8 @@ export function begin(call: Call): boolean {
   }
 }
 
-function beginWaiting(): boolean {
+/** False if any was refused. */
+export function beginWaiting(): boolean {
   let all = true
   for (const call of waiting) {
     if (begun.size >= MAX_BEGUN) break

@@ -1,7 +1,7 @@
 import { Fault } from '../fault.ts'
 import { endJobs, runJobs } from '../globals/promise.ts'
-import { endTimers, runDueTimer, setAlarm } from '../globals/timers.ts'
-import { endCalls, settleNext } from './calls.ts'
+import { endTimers, hasTimers, runDueTimer, setAlarm } from '../globals/timers.ts'
+import { beginWaiting, endCalls, settleLoneCall, settleNext } from './calls.ts'
 import { describe } from './failure.ts'
 import { log } from './host.ts'
 
@@ -13,20 +13,17 @@ export type Outcome = { ok: true; value: unknown } | { ok: false; error: unknown
  */
 export function settle(result: unknown): Outcome {
   let outcome: Outcome | undefined
-  Promise.resolve(result).then(
-    (value) => {
-      outcome = { ok: true, value }
-    },
-    (error) => {
-      outcome = { ok: false, error }
-    },
-  )
+  const fail = (error: unknown): void => {
+    outcome = { ok: false, error }
+  }
+  Promise.resolve(result).then((value) => {
+    outcome = { ok: true, value }
+  }, fail)
   for (runJobs(); !outcome; runJobs()) {
-    if (runDueTimer()) continue
-    setAlarm((error) => {
-      outcome = { ok: false, error }
-    })
-    if (!outcome && !settleNext()) outcome = { ok: false, error: stuck() }
+    if (runDueTimer() || (!hasTimers() && settleLoneCall()) || !beginWaiting()) continue
+    // After the calls, so that an answer that is ready comes before a timeout.
+    setAlarm(fail)
+    if (!outcome && !settleNext()) fail(stuck())
   }
   endTimers()
   endCalls()
