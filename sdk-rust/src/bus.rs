@@ -28,7 +28,7 @@ pub struct Meta {
     pub source: String,
     /// Shared by all that follows from one call.
     pub trace_id: String,
-    /// What led to it.
+    /// The event in whose course it was emitted.
     pub parent_id: Option<String>,
 }
 

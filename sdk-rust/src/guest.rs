@@ -114,7 +114,10 @@ impl<'a> Call<'a> {
     /// The answer when there is no handler.
     #[cold]
     pub fn unknown(self) -> Result<Encoded> {
-        Err(Fault::new("no-handler", format!("{} is in the manifest, but plugin! has no handler for it.", self.name)))
+        Err(Fault::new(
+            "not-implemented",
+            format!("{} is in the manifest, but plugin! has no handler for it.", self.name),
+        ))
     }
 }
 

@@ -10,8 +10,8 @@ use crate::{Result, Value};
 pub struct Before<I = Value> {
     /// What is called.
     pub capability: String,
-    /// Who calls it.
-    pub caller: Option<String>,
+    /// The plugin that calls it, or `host`.
+    pub caller: String,
     /// The input, as the hooks before this one left it.
     pub input: I,
 }
@@ -21,8 +21,8 @@ pub struct Before<I = Value> {
 pub struct After<I = Value, O = Value> {
     /// What was called.
     pub capability: String,
-    /// Who called it.
-    pub caller: Option<String>,
+    /// The plugin that called it, or `host`.
+    pub caller: String,
     /// The input that it ran with.
     pub input: I,
     /// The output, as the hooks before this one left it.

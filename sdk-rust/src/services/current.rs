@@ -9,10 +9,10 @@ use crate::{Result, Value, call};
 pub struct CallContext {
     /// This plugin's name, as its operator gave it.
     pub plugin: String,
-    /// Who made the call.
-    pub caller: Option<String>,
+    /// The plugin that made the call, or `host`.
+    pub caller: String,
     /// Shared by all that follows from one call.
-    pub trace_id: Option<String>,
+    pub trace_id: String,
     /// When the call times out, in milliseconds since 1970.
     pub deadline: Option<f64>,
     /// What the embedder attached to the call.

@@ -1,3 +1,5 @@
+mod text;
+
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_bytes::{ByteBuf, Bytes};
@@ -6,7 +8,7 @@ use serde_bytes::{ByteBuf, Bytes};
 const TIMESTAMP: i8 = -1;
 const NANOS_PER_MILLI: u32 = 1_000_000;
 
-/// A moment in time: a `Date` in JavaScript, and `format: date-time` in a schema.
+/// A moment in time: a `Date` in JavaScript, and `format: date-time` in a schema. It is read from text too.
 ///
 /// ```
 /// let date = mortise::Date::from_millis(-1);
@@ -56,6 +58,7 @@ impl<'de> Deserialize<'de> for Date {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match crate::Value::deserialize(deserializer)? {
             crate::Value::Date(date) => Ok(date),
+            crate::Value::String(text) => text.parse().map_err(|fault: crate::Fault| D::Error::custom(&fault.message)),
             _ => Err(D::Error::custom("expected a date")),
         }
     }
