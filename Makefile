@@ -7,6 +7,7 @@ export PATH := $(TOOLS)/rust/bin:$(TOOLS)/go/bin:$(PATH)
 NEWEST := PATH="$(TOOLS)/node26/bin:$(PATH)"
 
 PLUGINS := $(patsubst %/manifest.yaml,%/plugin.wasm,$(wildcard plugins/*/manifest.yaml test/plugins/*/manifest.yaml))
+GO_MODULES := $(dir $(wildcard sdk-go/go.mod plugins/*/go.mod test/plugins/*/go.mod))
 sources = $(shell find $(wildcard $(1)) /dev/null -type f ! -name '*.wasm' ! -path '*/target/*' ! -path '*/node_modules/*')
 language = $(if $(wildcard $(1)/Cargo.toml),rust,$(if $(wildcard $(1)/go.mod),go,ts))
 
@@ -31,10 +32,12 @@ ts:
 
 plugins: $(PLUGINS)
 
-lint: build rust
+lint: build rust go
 	npm run --silent lint
 	cargo fmt --all --check
 	cargo clippy --quiet --locked --workspace --target wasm32-unknown-unknown -- -D warnings
+	@! gofmt -l $(GO_MODULES) | sed 's/$$/ needs gofmt/' | grep .
+	@for module in $(GO_MODULES); do GOOS=wasip1 GOARCH=wasm go -C $$module vet ./... || exit; done
 
 test: lint plugins nodes
 	$(NEWEST) npx vitest run

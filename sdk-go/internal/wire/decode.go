@@ -26,7 +26,7 @@ func Decode(data []byte, target any) (err error) {
 }
 
 func (r *reader) into(p *plan, v reflect.Value) error {
-	token, kind := msgp.NextType(r.rest), v.Kind()
+	token, kind := r.peek(), v.Kind()
 	switch {
 	case p.read == asMsgp:
 		rest, err := addressOf(v).(msgp.Unmarshaler).UnmarshalMsg(r.rest)

@@ -15,6 +15,17 @@ type reader struct {
 	size int
 }
 
+// peek is msgp.NextType, which takes a date that ends its input for an unknown extension.
+func (r *reader) peek() msgp.Type {
+	token := msgp.NextType(r.rest)
+	if token == msgp.ExtensionType {
+		if _, _, err := msgp.ReadTimeBytes(r.rest); err == nil {
+			return msgp.TimeType
+		}
+	}
+	return token
+}
+
 // shares says whether a string or bytes may point into the input. One that is most of it is spared a copy, and a
 // small one, which a plugin may keep for long, does not hold on to the rest.
 func (r *reader) shares(piece []byte) bool {
@@ -48,7 +59,7 @@ func (r *reader) length(header func([]byte) (uint32, []byte, error)) (int, error
 
 // untyped reads a value as the Go type that it has in an any.
 func (r *reader) untyped() (value any, err error) {
-	switch msgp.NextType(r.rest) {
+	switch r.peek() {
 	case msgp.StrType:
 		return r.string()
 	case msgp.BinType:
@@ -109,7 +120,7 @@ func (r *reader) object() (map[string]any, error) {
 
 // found names the next token, for a message.
 func (r *reader) found() string {
-	switch msgp.NextType(r.rest) {
+	switch r.peek() {
 	case msgp.StrType:
 		return "a string"
 	case msgp.BinType:
