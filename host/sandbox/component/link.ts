@@ -44,6 +44,7 @@ export function link(plan: Plan, modules: WebAssembly.Module[], options: LinkOpt
   guard.allow(() => {
     for (const planned of plan.instances) instances.push(guard.instantiate(modules[planned.module], importsOf(planned)))
   })
+  wiring.attachMemories()
   return {
     exports: plan.exports.map((func) => new Export(wiring, func)),
     instances,

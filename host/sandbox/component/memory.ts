@@ -40,6 +40,12 @@ export class GuestMemory {
     this.#realloc = realloc
   }
 
+  /** For a memory that is made after the imports that use it. Until then, every access is out of bounds. */
+  attach(memory?: WebAssembly.Memory, realloc?: CoreFunction): void {
+    this.#memory = memory
+    this.#realloc = realloc
+  }
+
   u8(pointer: number): number {
     const at = this.#check(pointer, 1)
     return this.#bytes[at]

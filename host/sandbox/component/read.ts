@@ -9,6 +9,7 @@ import { evaluate } from './read/evaluate.ts'
 import { parseComponent } from './read/parse.ts'
 import { DEFINITION_STEPS } from './read/parse-types.ts'
 import type { Item } from './read/scope.ts'
+import { withoutShim } from './read/shim.ts'
 
 export { isComponent } from './read/parse.ts'
 
@@ -26,10 +27,10 @@ export function readComponent(bytes: Uint8Array): { modules: Uint8Array[]; plan:
   try {
     const body = parseComponent(new Reader(bytes), draft.effort)
     publish(draft, evaluate(draft, modules, { body }, 'host'), [])
+    return { modules: withoutShim(draft.plan, modules.used), plan: draft.plan }
   } catch (error) {
     throw error instanceof MeterError ? Fault.from(error, 'invalid-plugin') : error
   }
-  return { modules: modules.used, plan: draft.plan }
 }
 
 /** Lists the exported functions, and names the exported resources. */

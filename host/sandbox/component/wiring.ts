@@ -39,14 +39,17 @@ export class Wiring {
   }
 
   memory(index: number): GuestMemory {
-    const { encoding, memory, realloc } = this.plan.memories[index]
-    this.#memories[index] ??= new GuestMemory(
-      this.guard,
-      encoding,
-      memory ? this.core<WebAssembly.Memory>(memory) : undefined,
-      realloc ? this.core(realloc) : undefined,
-    )
+    this.#memories[index] ??= new GuestMemory(this.guard, this.plan.memories[index].encoding)
+    const { memory, realloc } = this.plan.memories[index]
+    const made = <T>(item: CoreExport | null): T | undefined =>
+      item && item.instance < this.instances.length ? this.core<T>(item) : undefined
+    this.#memories[index].attach(made(memory), made(realloc))
     return this.#memories[index]
+  }
+
+  /** Where a shim was left out, imports are made before their memory. This gives it to them. */
+  attachMemories(): void {
+    for (const index of this.#memories.keys()) this.memory(index)
   }
 
   boundary({ owner, memory }: Side, facesHost: boolean): Boundary {

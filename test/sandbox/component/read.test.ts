@@ -1,4 +1,4 @@
-import { parse } from '@bytecodealliance/jco-transpile/wasm-tools'
+import { parse, print } from '@bytecodealliance/jco-transpile/wasm-tools'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { link } from '../../../host/sandbox/component/link.ts'
@@ -26,13 +26,29 @@ test('a plan lists what a component imports and exports', () => {
   expect(signatureOf(plan, plan.exports[1])).toContain(
     'func(capability: string, input: variant { msgpack(list<u8>), json(string) }) -> result<',
   )
-  expect([plugin, ...modules].map(isComponent)).toEqual([true, false, false, false])
+  expect([plugin, ...modules].map(isComponent)).toEqual([true, false])
 })
 
 test('every unmet import is named at once', () => {
   expect(() => instantiate(plugin)).toThrow(
     refusal('mortise:plugin/registry@0.1.0#call, mortise:plugin/bus@0.1.0#emit'),
   )
+})
+
+test.each([
+  ['as wit-component writes them', /^/, '', 1],
+  [
+    'with arguments in another order',
+    /local.get 0(\s+)local.get 1((?:\s+local.get \d)+\s+i32.const 0\s+call_indirect)/,
+    'local.get 1$1local.get 0$2',
+    3,
+  ],
+  ['with a call to another slot', /i32.const 0(\s+call_indirect)/, 'i32.const 1$1', 3],
+  ['with slots in another order', /func 0 1\)/, 'func 1 0)', 3],
+  ['with a start function', /\(elem /, '(func $start) (start $start) (elem ', 3],
+])('a shim and a fixup %s are left out only if they merely forward', async (_, from, to, count) => {
+  const { modules, plan } = readComponent(await parse((await print(plugin)).replace(from, to)))
+  expect([modules.length, plan.instances.length]).toEqual([count, count])
 })
 
 test('core names are only names', async () => {

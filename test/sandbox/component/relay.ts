@@ -4,7 +4,7 @@ import { funcShapesOf } from '../../../host/sandbox/component/abi/shape.ts'
 import { readComponent } from '../../../host/sandbox/component/read.ts'
 import { allocator } from '../../support/guest.ts'
 
-export const NAMED_TYPES = `
+const NAMED_TYPES = `
   record point { x: s32, y: s32 }
   record padded { a: u8, big-one: u64, c: u16, d: option<string>, e: f32, f: bool }
   record wide { ${Array.from({ length: 9 }, (_, index) => `text${index}: string`).join(', ')} }
@@ -16,6 +16,9 @@ export const NAMED_TYPES = `
   variant narrow { none, int(s32), float(f32) }
   variant mixed { none, int(s8), float(f32), long(s64), double(f64), text(string), at(point) }
   variant nested { one(narrow), two(tuple<f64, f32>), three(mixed) }
+  record cache { max-age: u32 }
+  enum error-code { access, not-permitted }
+  variant status { open(u8), closed }
   variant bare { a, b }`
 
 /**

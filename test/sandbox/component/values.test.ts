@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs'
+import { runInThisContext } from 'node:vm'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import type { ValueBinding } from '../../../host/sandbox/component/binding.ts'
@@ -40,13 +42,19 @@ describe.each(['utf8', 'utf16'] as const)('against jco, with strings in %s', asy
   }
   const peerImports = Object.fromEntries(types.map((_, n) => [`echo-t${n}`, { default: echo }]))
 
-  // Each pair shares its core instances, so whatever one side lowers the other lifts, and no two mistakes cancel out.
-  const ourImports = instantiate(bytes, { resolve: () => ({ call: echo }) })
-  const ourCores = [...ourImports.instances]
-  const theirExports = peer(peerImports, () => ourCores.shift() as WebAssembly.Instance)
-  const theirCores: WebAssembly.Instance[] = []
-  peer(peerImports, (module, imports) => theirCores[theirCores.push(new WebAssembly.Instance(module, imports)) - 1])
-  const budget = Object.assign(new Tally(), { link: () => ({ instance: theirCores.shift() }) })
+  // Each pair shares its guest, so whatever one side lowers the other lifts, and no two mistakes cancel out.
+  const [withOurImports] = instantiate(bytes, { resolve: () => ({ call: echo }) }).instances
+  let withTheirImports: WebAssembly.Instance | undefined
+  const theirExports = peer(peerImports, (module, imports) => {
+    const instance = new WebAssembly.Instance(module, imports)
+    return instance.exports.memory ? withOurImports : instance
+  })
+  peer(peerImports, (module, imports) => {
+    const instance = new WebAssembly.Instance(module, imports)
+    if (instance.exports.memory) withTheirImports = instance
+    return instance
+  })
+  const budget = Object.assign(new Tally(), { link: () => ({ instance: withTheirImports }) })
   const ourExports = instantiate(bytes, { resolve: () => ({ call: echo }), budget })
 
   test.each(types.map((type, n) => ({ type, n })))('$type crosses both ways', async ({ n }) => {
@@ -158,6 +166,19 @@ describe.each(MODES)('with suspend $suspend', async ({ suspend }) => {
       code,
     })
   })
+})
+
+test('the examples in the manual cross unchanged', async () => {
+  const page = readFileSync(new URL('../../../docs/components.md', import.meta.url), 'utf8')
+  const examples = [...page.matchAll(/ \| `([^`]+)` \|$/gm)].map(([, code]) => code)
+  const types =
+    `bool; u8; u64; char; list<u8>; tuple<u8, string>; cache; error-code; few; status; result<u8>; option<u8>;
+    option<option<u8>>`.split(/;\s+/)
+  const instance = instantiate(await relay(types), { resolve: () => ({ call: (value: unknown) => value }) })
+  for (const n of types.keys()) {
+    const value = runInThisContext(`(${examples[n]})`)
+    expect(await instance.call(`run-t${n}`, value)).toEqual(value)
+  }
 })
 
 describe('strings in latin1+utf16', async () => {
