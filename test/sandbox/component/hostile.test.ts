@@ -61,6 +61,7 @@ describe.each(MODES)('with suspend $suspend', ({ suspend }) => {
     ['a char past Unicode', 'char', [16, 1, 0x110000], {}, 'trap', 'as a char'],
     ['a case that is not there', '(option u32)', [16, 1, 2], {}, 'trap', 'case 2'],
     ['too many bytes', 'u8', [0, 2 ** 24 + 1], {}, 'too-large', '16 MiB'],
+    ['too many empty byte arrays', '(list u8)', [16, 200_001], {}, 'too-large', '1,000,000 items'],
     ['too many items', 'bool', [0, 1_000_001], {}, 'too-large', '1,000,000 items'],
     ['lists that share their bytes', '(list u8)', [16, 1000], aliases(1000, 0, 2 ** 20), 'too-large', '16 MiB'],
     ['strings that share their bytes', 'string', [16, 1000], aliases(1000, 2 ** 16, 2 ** 20), 'too-large', '16 MiB'],

@@ -123,6 +123,11 @@ test.each([
     `(core module) ${repeat(1001, () => '(core instance (instantiate 0))')}`,
     'core instances',
   ],
+  [
+    'too many lowered functions',
+    `(import "f" (func)) ${'(core func (canon lower (func 0)))'.repeat(10_001)}`,
+    'lowered functions',
+  ],
   ['deep nesting', '(component '.repeat(40) + ')'.repeat(40), 'levels of nested'],
 ])('%s is refused', async (_, body, words) => {
   const bytes = await parse(`(component ${body})`)

@@ -5,6 +5,9 @@ import { type Boundary, FUEL } from './boundary.ts'
 import { type CoreValue, recast } from './flat.ts'
 import { type CoreType, type FuncShape, isNullable, type Shape } from './shape.ts'
 
+/** Even an empty `Uint8Array` takes the time and memory of several other items. */
+const BYTE_ARRAY_ITEMS = 4
+
 /**
  * Reads values out of a guest. What it makes is counted, not what it reads, so lists that all point at the same memory
  * reach the limits as soon as any others. No guest code runs meanwhile, so one view of memory lasts throughout.
@@ -128,10 +131,13 @@ export class Lifter {
   #sequence({ kind, parts }: Shape, at: number, length: number): unknown {
     const { memory } = this.#boundary
     const element = parts[0]
-    const size = kind === 'string' ? memory.stringSize(length) : length * element.size
-    const view = memory.view(at, size, kind === 'string' ? 1 : element.align)
-    this.#count(size, kind === 'string' || element.kind === 'u8' ? 0 : length)
-    if (kind === 'string') return memory.string(at, length)
+    if (kind === 'string') {
+      memory.view(at, memory.stringSize(length), 1)
+      this.#count(memory.stringSize(length), 0)
+      return memory.string(at, length)
+    }
+    const view = memory.view(at, length * element.size, element.align)
+    this.#count(length * element.size, element.kind === 'u8' ? BYTE_ARRAY_ITEMS : length)
     if (element.kind === 'u8') return memory.bytes(at, length).slice()
     const items = []
     for (let index = 0; index < length; index++) items.push(this.#load(element, view, at + index * element.size))

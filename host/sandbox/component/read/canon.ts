@@ -2,7 +2,7 @@ import type { CoreType, FuncShape } from '../abi/shape.ts'
 import type { CoreExport, CoreItem, Trampoline } from '../plan.ts'
 import { expectType } from './core.ts'
 import type { Draft } from './draft.ts'
-import { invalid, unsupported } from './limits.ts'
+import { invalid, unsupported, within } from './limits.ts'
 import type { Item, Scope } from './scope.ts'
 import type { Canon, CanonOptions } from './syntax.ts'
 
@@ -91,6 +91,7 @@ export class Canons {
 
   #trampoline(trampoline: Trampoline, params: CoreType[], results: CoreType[]): Item {
     const item = { trampoline: this.#draft.plan.trampolines.push(trampoline) - 1 }
+    within('trampolines', item.trampoline + 1)
     return { sort: 'core func', item, type: { params, results } }
   }
 }

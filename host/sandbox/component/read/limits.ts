@@ -10,6 +10,8 @@ export const LIMITS = {
   coreInstances: { most: 1000, of: 'core instances' },
   /** The same, for a large module that is instantiated many times. */
   coreBytes: { most: 2 ** 28, of: 'bytes of core modules, counted for each instance' },
+  /** Each is a function that the host makes for every instance. All of WASI has about 200. */
+  trampolines: { most: 10_000, of: 'lowered functions and built-ins' },
   /** The layout of each stays in memory as long as the plugin. */
   types: { most: 50_000, of: 'types' },
   /** Values are lifted and lowered by recursion. */
