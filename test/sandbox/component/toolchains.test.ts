@@ -1,9 +1,13 @@
 import { readFileSync } from 'node:fs'
+import { setFlagsFromString } from 'node:v8'
 import { pack, unpack } from 'msgpackr'
 import { describe, expect, test } from 'vitest'
 import { Budget } from '../../../host/meter/index.ts'
 import type { LinkOptions } from '../../../host/sandbox/component/binding.ts'
 import { instantiate, MODES } from './instance.ts'
+
+// QuickJS uses extended constants. A host turns them on for itself, but there is none here.
+if (process.versions.node.startsWith('20.')) setFlagsFromString('--experimental-wasm-extended-const')
 
 type Value = { tag: 'json'; val: string } | { tag: 'msgpack'; val: Uint8Array }
 
