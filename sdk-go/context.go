@@ -6,7 +6,7 @@ type CallContext struct {
 	Plugin  string `json:"plugin"`
 	Caller  string `json:"caller"`
 	TraceID string `json:"traceId"`
-	// Deadline is when the call times out, in milliseconds since 1970.
+	// Deadline is when the call times out, in milliseconds since 1970, or zero if it never does.
 	Deadline float64 `json:"deadline"`
 	// Values are those that the embedder passed with the call.
 	Values        map[string]any `json:"values"`

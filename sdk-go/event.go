@@ -9,12 +9,13 @@ type Event[P any] struct {
 	Meta
 }
 
-// Meta is what the host says of an event. An id is a number or a string, and is passed on as it came.
+// Meta is what the host says of an event.
 type Meta struct {
-	ID       any    `json:"id"`
-	Source   string `json:"source"`
-	TraceID  string `json:"traceId"`
-	ParentID any    `json:"parentId"`
+	ID      string `json:"id"`
+	Source  string `json:"source"`
+	TraceID string `json:"traceId"`
+	// ParentID is the event in whose course this one was emitted, if there is one.
+	ParentID string `json:"parentId"`
 }
 
 // Reply is one listener's answer to [Dispatch]. Fault is nil if it succeeded.

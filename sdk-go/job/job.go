@@ -5,6 +5,7 @@
 package job
 
 import (
+	"cmp"
 	"time"
 
 	"mortise"
@@ -42,9 +43,10 @@ func Complete(id string, value any) error {
 	return mortise.Do("job.complete", map[string]any{"id": id, "value": value})
 }
 
-// Fail ends a job with an error's message. Its caller gets the event job.completed.
+// Fail ends a job with an error's code and message. Its caller gets the event job.completed.
 func Fail(id string, cause error) error {
-	return mortise.Do("job.complete", map[string]any{"id": id, "error": cause.Error()})
+	fault := mortise.Fault{Code: cmp.Or(mortise.Code(cause), "error"), Message: cause.Error()}
+	return mortise.Do("job.complete", map[string]any{"id": id, "error": fault})
 }
 
 // Get reads a job.

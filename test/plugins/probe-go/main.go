@@ -101,7 +101,11 @@ func configure(phase string, next mortise.Value) error {
 }
 
 func onEvent(event mortise.Event[mortise.Value]) (any, error) {
-	see(object{"kind": "event", "topic": event.Topic, "payload": event.Payload, "meta": event.Meta})
+	meta := object{"id": event.ID, "source": event.Source, "traceId": event.TraceID, "parentId": nil}
+	if event.ParentID != "" {
+		meta["parentId"] = event.ParentID
+	}
+	see(object{"kind": "event", "topic": event.Topic, "payload": event.Payload, "meta": meta})
 	return configured.Events[event.Topic].perform(event.Payload)
 }
 
