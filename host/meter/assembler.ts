@@ -13,6 +13,11 @@ export interface Body {
 /** Writes the bodies of functions, one after another, and knows the instructions that deal with fuel. */
 export class Assembler extends Writer {
   readonly numbering: Numbering
+  /**
+   * A local that holds a copy of the counter, if this function has one. Payments are worked out from it and written to
+   * both, so a loop never waits to read back what it has just stored, and a trap loses nothing.
+   */
+  mirror: number | undefined
   #unlikely: number[] = []
 
   constructor(numbering: Numbering) {
@@ -45,14 +50,22 @@ export class Assembler extends Writer {
     return this.op(Op.globalSet, this.numbering.counter)
   }
 
+  /** Brings the mirror up to date. */
+  reload(): this {
+    return this.mirror === undefined ? this : this.getCounter().op(Op.localSet, this.mirror)
+  }
+
   pay(fuel: number): this {
-    return fuel === 0 ? this : this.getCounter().i32(fuel).byte(Op.i32Sub).setCounter()
+    if (fuel === 0) return this
+    this.#getFuel().i32(fuel).byte(Op.i32Sub)
+    if (this.mirror !== undefined) this.op(Op.localTee, this.mirror)
+    return this.setCounter()
   }
 
   check(): this {
-    this.getCounter().i32(0).byte(Op.i32LtS)
+    this.#getFuel().i32(0).byte(Op.i32LtS)
     this.#unlikely.push(this.length)
-    return this.op(Op.if, EMPTY_BLOCK).routine('refuel').byte(Op.end)
+    return this.op(Op.if, EMPTY_BLOCK).routine('refuel').reload().byte(Op.end)
   }
 
   /** Takes what has been written, and starts afresh. */
@@ -60,6 +73,11 @@ export class Assembler extends Writer {
     const body = { bytes: this.written.slice(), unlikely: this.#unlikely }
     this.length = 0
     this.#unlikely = []
+    this.mirror = undefined
     return body
+  }
+
+  #getFuel(): this {
+    return this.mirror === undefined ? this.getCounter() : this.op(Op.localGet, this.mirror)
   }
 }

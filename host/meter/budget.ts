@@ -1,4 +1,4 @@
-import { COUNTER, type Hook, NAMESPACE, Verdict } from './contract.ts'
+import { type Hook, NAMESPACE, Verdict } from './contract.ts'
 import { MemoryLimitError, MeterError } from './error.ts'
 import { PAGE_BYTES } from './format.ts'
 import { additionsOf, layoutOf } from './metered.ts'
@@ -42,7 +42,7 @@ const NO_SLICE_YET = -1
 export class Budget {
   readonly #tank = new Tank()
   readonly #store = new Store()
-  readonly #imports: WebAssembly.ModuleImports
+  readonly #hooks: Record<Exclude<Hook, 'fillOthers' | 'balanceOfOthers'>, unknown>
   readonly #suspend: boolean
   readonly #onSlice: BudgetOptions['onSlice']
   #trap: (() => never) | undefined
@@ -61,15 +61,14 @@ export class Budget {
     this.#suspend = suspend
     this.#onSlice = onSlice
     const wait = (): unknown => this.#decision
-    const hooks: Record<Hook, unknown> = {
+    this.#hooks = {
       ...this.#store.hooks,
-      ask: (): number => this.#ask(),
+      ask: (counter: number): number => (this.#tank.topUp(-counter) ? Verdict.proceed : this.#endOfSlice()),
       wait: suspend ? suspending(wait) : wait,
       growMemory: (pages: number): number => this.#mayGrow(pages, PAGE_BYTES, Price.page, false),
       growTable: (elements: number): number => this.#mayGrow(elements, ELEMENT_BYTES, Price.element, true),
       grown: (result: number): number => this.#grown(result),
     }
-    this.#imports = { ...hooks, [COUNTER]: this.#tank.counter } as WebAssembly.ModuleImports
     this.begin(fuel, memory)
   }
 
@@ -107,7 +106,7 @@ export class Budget {
   }
 
   /** Starts a call, with new fuel and a clean record. Memory that is in use stays counted. */
-  begin(fuel: number, memory: number = this.#memoryLimit): void {
+  begin(fuel: number, memory: number): void {
     if (!(fuel >= 0 && memory >= 0)) {
       throw new RangeError(`A budget's fuel and memory are numbers from 0 to Infinity, not ${fuel} and ${memory}.`)
     }
@@ -121,7 +120,7 @@ export class Budget {
 
   /** Takes fuel for work that the host has done. If it runs out, the guest stops at its next check. */
   charge(fuel: number): void {
-    if (!(fuel >= 0)) throw new RangeError(`A charge is a number from 0 up, not ${fuel}.`)
+    if (!(fuel >= 0 && fuel < Infinity)) throw new RangeError(`A charge is a finite number from 0 up, not ${fuel}.`)
     this.#tank.charge(Math.ceil(fuel))
   }
 
@@ -159,9 +158,11 @@ export class Budget {
   link(module: WebAssembly.Module, imports: WebAssembly.Imports = {}): Linked {
     const layout = layoutOf(module)
     this.#require(layout.declared)
-    const instance = new WebAssembly.Instance(module, Object.create(imports, { [NAMESPACE]: { value: this.#imports } }))
+    const { fill, balance } = this.#tank.counters
+    const hooks = { ...this.#hooks, fillOthers: fill, balanceOfOthers: balance }
+    const instance = new WebAssembly.Instance(module, Object.create(imports, { [NAMESPACE]: { value: hooks } }))
     const { controls, storage, start } = additionsOf(instance, layout)
-    if (!this.#trap) this.#tank.connect(controls)
+    this.#tank.connect(controls)
     this.#trap ??= controls.trap
     this.#store.add(controls, storage)
     // A memory or a table that the host made is only known now.
@@ -217,8 +218,8 @@ export class Budget {
     return result
   }
 
-  /** A slice has ended. This never throws, since the guest could catch it. */
-  #ask(): number {
+  /** This never throws, since the guest could catch it. */
+  #endOfSlice(): number {
     if (this.#tank.overdrawn || this.#pastAllowance()) this.#exhausted = 'fuel'
     if (this.#exhausted === 'fuel' || this.#stopped) return this.#decide(false)
     try {

@@ -4,13 +4,10 @@ import type { FunctionType } from './types.ts'
 /** The module of the meter's imports, the name of its custom section, and the start of each name that it exports. */
 export const NAMESPACE = 'mortise:meter'
 
-/** The name under which the fuel left in the current slice is imported, as a mutable i32. */
-export const COUNTER = 'counter'
-
 /** The functions that a metered module imports from its budget. */
 export const HOOKS = {
-  /** The counter is below zero. Returns a `Verdict`. */
-  ask: { params: [], results: ['i32'] },
+  /** The counter fell below zero, to the value given, and has been set to zero. Returns a `Verdict`. */
+  ask: { params: ['i32'], results: ['i32'] },
   /** Suspends until the budget has decided. Returns a `Verdict`. */
   wait: { params: [], results: ['i32'] },
   /** Each takes the size of a growth, and returns it, or one so large that the growth fails. */
@@ -23,6 +20,9 @@ export const HOOKS = {
   /** Carry the bits of mutable globals out and in, 32 at a time. */
   put: { params: ['i32'], results: [] },
   take: { params: [], results: ['i32'] },
+  /** The `fill` and `balance` of the instance that was linked before this one. */
+  fillOthers: { params: ['i32', 'i32'], results: [] },
+  balanceOfOthers: { params: ['i32'], results: ['i32'] },
 } satisfies Record<string, FunctionType>
 
 export type Hook = keyof typeof HOOKS
@@ -31,9 +31,10 @@ export const Verdict = { proceed: 0, wait: 1, stop: 2 } as const
 
 /** The functions that a metered module exports to its budget. */
 export interface Controls {
-  /** Lowers the counter, and returns it. JavaScript reaches a global several times faster this way than by `.value`. */
-  spend(fuel: number): number
-  fill(fuel: number): void
+  /** Sets this instance's counter, and those of the `others` linked before it. One call from JavaScript does them all. */
+  fill(fuel: number, others: number): void
+  /** The sum of those counters. */
+  balance(others: number): number
   trap(): never
   /** Passes each mutable global to `put`. */
   save(): void

@@ -3,7 +3,7 @@ import { Op } from './format.ts'
 import type { Outline } from './outline.ts'
 import type { Reader } from './reader.ts'
 import { Price, priceOfValues } from './rules.ts'
-import { DOOMED, type Place, Stretch } from './stretch.ts'
+import { DOOMED, type Place, Stretch, type Tab } from './stretch.ts'
 import { type FunctionType, isReference } from './types.ts'
 
 interface Block {
@@ -22,15 +22,15 @@ export class Flow {
   /** The positions of the instructions that cannot be copied as they are. */
   readonly patches: number[] = []
   readonly #outline: Outline
-  readonly #prepaid: ReadonlyMap<number, Stretch>
+  readonly #tabs: ReadonlyMap<number, Tab>
   readonly #code: Decoder
   readonly #blocks: Block[]
   #current: Stretch
 
-  /** `reader` is at the first instruction. `prepaid` has the entry of each function that its callers pay for. */
-  constructor(outline: Outline, prepaid: ReadonlyMap<number, Stretch>, reader: Reader, type: FunctionType) {
+  /** `reader` is at the first instruction. `tabs` has each function that its callers pay for. */
+  constructor(outline: Outline, tabs: ReadonlyMap<number, Tab>, reader: Reader, type: FunctionType) {
     this.#outline = outline
-    this.#prepaid = prepaid
+    this.#tabs = tabs
     this.#code = new Decoder(reader)
     this.#blocks = [{ label: new Stretch(), values: type.results.length }]
     this.#current = this.#add(new Stretch().open())
@@ -88,28 +88,30 @@ export class Flow {
       case Op.memoryGrow:
       case Op.tableGrow:
         this.#check(code.start)
-        this.#patch(Price.growth)
+        this.#bulk(Price.growth)
         break
-      case Op.globalGet:
-        this.#patch(1)
-        break
-      case Op.globalSet:
-        this.#patch(isReference(this.#outline.globals[code.index].value) ? Price.write : 1)
-        break
-      case Op.tableGet:
-      case Op.refFunc:
       case Op.memoryInit:
       case Op.memoryCopy:
       case Op.memoryFill:
-        this.#patch(Price.runtimeCall)
+        this.#bulk(Price.runtimeCall)
         break
-      case Op.tableSet:
       case Op.tableInit:
       case Op.tableCopy:
       case Op.tableFill:
+        this.#bulk(Price.write)
+        break
+      case Op.tableGet:
+      case Op.refFunc:
+        this.#patch(Price.runtimeCall)
+        break
+      case Op.tableSet:
       case Op.dataDrop:
       case Op.elemDrop:
         this.#patch(Price.write)
+        break
+      case Op.globalSet:
+        if (isReference(this.#outline.globals[code.index].value)) this.#patch(Price.write)
+        else current.price++
         break
       default:
         current.price++
@@ -179,10 +181,18 @@ export class Flow {
       // The host charges for its work, so a guest that has run out must not get to ask for more of it.
       if (index < this.#outline.imported.function) this.#check(start)
       this.#patch(1 + priceOfType(this.#outline.signature(index)))
-      this.#current.callee = this.#prepaid.get(index)
+      this.#current.callee = this.#tabs.get(index)
     } else this.#current.price += 1 + priceOfType(this.#outline.types[index])
+    this.#current.spends = this.#current.callee?.spends ?? true
     if (opcode === Op.returnCall || opcode === Op.returnCallIndirect) this.#exit(0)
     else this.#continueIn(new Stretch()).followsCall = true
+  }
+
+  /** An instruction that pays by its size, once that is known. */
+  #bulk(price: number): void {
+    this.#patch(price)
+    this.#current.spends = true
+    this.#continueIn(new Stretch())
   }
 
   #patch(price: number): void {

@@ -64,6 +64,7 @@ export const Op = {
   select: 0x1b,
   tryTable: 0x1f,
   localGet: 0x20,
+  localSet: 0x21,
   localTee: 0x22,
   globalGet: 0x23,
   globalSet: 0x24,

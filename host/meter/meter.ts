@@ -1,18 +1,21 @@
 import { admit } from './admit.ts'
-import { COUNTER, exportName, HOOKS, NAMESPACE } from './contract.ts'
+import { exportName, HOOKS, NAMESPACE } from './contract.ts'
 import { writeBranchHints, writeLayout, writeNames } from './custom-sections.ts'
 import { Decoder } from './decoder.ts'
 import { FUNCTION_TYPE, HEADER, KINDS, Op, Section, TYPE_CODES } from './format.ts'
 import { meterFunctions } from './functions.ts'
 import { HOOK_NAMES, Numbering, ROUTINE_NAMES, ROUTINES } from './numbering.ts'
 import { type Entry, Outline } from './outline.ts'
-import type { Reader } from './reader.ts'
+import { Reader } from './reader.ts'
 import { writeRoutines } from './routines.ts'
 import { INDEXED_SECTIONS, visitIndices } from './segments.ts'
 import { Survey } from './survey.ts'
 import { Writer } from './writer.ts'
 
-const CONTROLS = ['spend', 'fill', 'trap', 'save', 'load'] as const
+const CONTROLS = ['fill', 'balance', 'trap', 'save', 'load'] as const
+
+/** A mutable i32 that starts at 0. */
+const COUNTER = [TYPE_CODES.i32, 1, Op.i32Const, 0, Op.end]
 
 /**
  * Rewrites a core module so that it draws fuel and memory from the `Budget` that instantiates it. Throws a
@@ -29,16 +32,15 @@ export function meter(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
   const numbering = new Numbering(outline, survey.referenced)
   const out = new Writer(Math.ceil(bytes.length * 1.5)).bytes(HEADER)
   for (const id of Object.values(Section)) {
-    const original = outline.section(id)
+    const original = INDEXED_SECTIONS.includes(id) ? renumbered(outline, id, numbering) : outline.section(id)
     if (id === Section.type) extend(out, id, original, addedTypes())
     else if (id === Section.import) extend(out, id, original, addedImports(outline))
     else if (id === Section.function) extend(out, id, original, addedFunctions(outline, numbering))
+    else if (id === Section.global) extend(out, id, original, [new Writer().bytes(COUNTER)])
     else if (id === Section.export) writeExports(out, outline, numbering)
     else if (id === Section.code) writeCode(out, outline, survey, numbering)
     // The start function is exported instead, so that the budget decides when it runs.
-    else if (!original || id === Section.start) continue
-    else if (INDEXED_SECTIONS.includes(id)) out.section(id, (body) => renumber(body, id, original, outline, numbering))
-    else out.byte(id).sized(original.take())
+    else if (original && id !== Section.start) out.byte(id).sized(original.take())
   }
   writeNames(out, outline, numbering)
   writeLayout(out, outline)
@@ -64,12 +66,12 @@ function addedTypes(): Writer[] {
 }
 
 function addedImports({ types }: Outline): Writer[] {
-  const entry = (name: string): Writer => new Writer().name(NAMESPACE).name(name)
-  const mutableI32 = [TYPE_CODES.i32, 1]
-  return [
-    ...HOOK_NAMES.map((name, index) => entry(name).op(KINDS.indexOf('function'), types.length + index)),
-    entry(COUNTER).byte(KINDS.indexOf('global')).bytes(mutableI32),
-  ]
+  return HOOK_NAMES.map((name, index) =>
+    new Writer()
+      .name(NAMESPACE)
+      .name(name)
+      .op(KINDS.indexOf('function'), types.length + index),
+  )
 }
 
 function addedFunctions({ types, functions }: Outline, { gates }: Numbering): Writer[] {
@@ -82,7 +84,7 @@ function addedFunctions({ types, functions }: Outline, { gates }: Numbering): Wr
 function writeExports(out: Writer, outline: Outline, numbering: Numbering): void {
   const { exports, memories, tables, start } = outline
   const entries = exports.map(({ name, kind, index }): Entry => {
-    return { name, kind, index: kind === 'function' || kind === 'global' ? numbering[kind](index) : index }
+    return { name, kind, index: kind === 'function' ? numbering.function(index) : index }
   })
   const add = (name: Parameters<typeof exportName>[0], kind: Entry['kind'], index: number): void => {
     entries.push({ name: exportName(name), kind, index })
@@ -106,26 +108,28 @@ function writeCode(out: Writer, outline: Outline, survey: Survey, numbering: Num
   out.section(Section.code, (body) => body.vector(bodies, ({ bytes }) => body.sized(bytes)))
 }
 
-/** Copies a section, with the new index of each function and global that it names. */
-function renumber(out: Writer, id: number, original: Reader, outline: Outline, numbering: Numbering): void {
+/** A section, with the new index of each function that it names. */
+function renumbered(outline: Outline, id: number, numbering: Numbering): Reader | undefined {
+  const original = outline.section(id)
+  if (!original) return undefined
+  const out = new Writer()
   let copied = original.position
-  const replace = (start: number, end: number, index: number): void => {
-    out.bytes(original.bytes, copied, start).u32(index)
+  const replace = (start: number, end: number, func: number): void => {
+    out.bytes(original.bytes, copied, start).u32(numbering.reference(func))
     copied = end
   }
   visitIndices(outline, id, {
     expression(reader): void {
       const code = new Decoder(reader)
       for (const opcode of code.constant()) {
-        if (opcode === Op.refFunc) replace(code.start + 1, reader.position, numbering.reference(code.index))
-        if (opcode === Op.globalGet) replace(code.start + 1, reader.position, numbering.global(code.index))
+        if (opcode === Op.refFunc) replace(code.start + 1, reader.position, code.index)
       }
     },
     functionIndex(reader): void {
       const start = reader.position
       const func = reader.u32()
-      replace(start, reader.position, numbering.reference(func))
+      replace(start, reader.position, func)
     },
   })
-  out.bytes(original.bytes, copied, original.end)
+  return new Reader(out.bytes(original.bytes, copied, original.end).written)
 }

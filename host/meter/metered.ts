@@ -31,7 +31,7 @@ export function additionsOf({ exports }: WebAssembly.Instance, { memories, table
   for (let index = 0; index < memories; index++) storage.push(get(`memory${index}`))
   for (let index = 0; index < tables; index++) storage.push(get(`table${index}`))
   return {
-    controls: { spend: get('spend'), fill: get('fill'), trap: get('trap'), save: get('save'), load: get('load') },
+    controls: { fill: get('fill'), balance: get('balance'), trap: get('trap'), save: get('save'), load: get('load') },
     storage,
     start: get('start'),
   }

@@ -7,8 +7,8 @@ export const ROUTINES = {
   refuel: { params: [], results: [] },
   payForBytes: { params: ['i32'], results: ['i32'] },
   payForElements: { params: ['i32'], results: ['i32'] },
-  spend: { params: ['i32'], results: ['i32'] },
-  fill: { params: ['i32'], results: [] },
+  fill: HOOKS.fillOthers,
+  balance: HOOKS.balanceOfOthers,
   trap: { params: [], results: [] },
   save: { params: [], results: [] },
   load: { params: [], results: [] },
@@ -21,7 +21,7 @@ export const ROUTINE_NAMES = Object.keys(ROUTINES) as Routine[]
 
 /**
  * Where everything is in the metered module. Its functions are the original imports, the hooks, the original
- * functions, the routines and the gates. The counter comes between the imported globals and the others.
+ * functions, the routines and the gates. The counter is its last global.
  */
 export class Numbering {
   readonly counter: number
@@ -33,8 +33,8 @@ export class Numbering {
   readonly #firstHook: number
   readonly #firstRoutine: number
 
-  constructor({ imported, functions }: Outline, referenced: Set<number>) {
-    this.counter = imported.global
+  constructor({ imported, functions, globals }: Outline, referenced: Set<number>) {
+    this.counter = globals.length
     this.#firstHook = imported.function
     this.#firstRoutine = functions.length + HOOK_NAMES.length
     for (const func of referenced) {
@@ -48,10 +48,6 @@ export class Numbering {
 
   reference(original: number): number {
     return this.gates.get(original) ?? this.function(original)
-  }
-
-  global(original: number): number {
-    return original < this.counter ? original : original + 1
   }
 
   hook(name: Hook): number {

@@ -15,7 +15,7 @@ const LANES = [0, 1, 2, 3]
 export function writeRoutines(outline: Outline, numbering: Numbering, tailCalls: boolean): Body[] {
   const out = new Assembler(numbering)
   const state = outline.globals.flatMap(({ value, mutable }, index) =>
-    mutable && !isReference(value) ? [{ type: value, index: numbering.global(index) }] : [],
+    mutable && !isReference(value) ? [{ type: value, index }] : [],
   )
   const argument = (): Assembler => out.op(Op.localGet, 0)
   const payAndReturnArgument = (): Assembler => out.byte(Op.i32Sub).setCounter().check().op(Op.localGet, 0)
@@ -30,8 +30,14 @@ export function writeRoutines(outline: Outline, numbering: Numbering, tailCalls:
       argument().i32(MAX_ELEMENTS).byte(Op.i32LtU).byte(Op.select).i32(Price.element).byte(Op.i32Mul)
       payAndReturnArgument()
     },
-    spend: () => out.getCounter().op(Op.localGet, 0).byte(Op.i32Sub).setCounter().getCounter(),
-    fill: () => argument().setCounter(),
+    fill: () => {
+      argument().setCounter().op(Op.localGet, 1).op(Op.if, EMPTY_BLOCK)
+      argument().op(Op.localGet, 1).i32(1).byte(Op.i32Sub).hook('fillOthers').byte(Op.end)
+    },
+    balance: () => {
+      out.getCounter().op(Op.localGet, 0).byte(Op.i32Eqz).op(Op.brIf, 0)
+      argument().i32(1).byte(Op.i32Sub).hook('balanceOfOthers').byte(Op.i32Add)
+    },
     trap: () => out.byte(Op.unreachable),
     save: () => {
       for (const { type, index } of state) writeSave(out, type, index)
@@ -59,7 +65,7 @@ export function writeRoutines(outline: Outline, numbering: Numbering, tailCalls:
 
 /** A suspending import throws where the stack cannot be suspended, so a plain one is asked first. */
 function writeRefuel(out: Assembler): void {
-  out.op(Op.block, EMPTY_BLOCK).op(Op.block, EMPTY_BLOCK).hook('ask')
+  out.op(Op.block, EMPTY_BLOCK).op(Op.block, EMPTY_BLOCK).getCounter().i32(0).setCounter().hook('ask')
   const depths = { [Verdict.proceed]: 2, [Verdict.wait]: 0, [Verdict.stop]: 1 }
   out.op(Op.brTable, 2).bytes(Object.values(depths)).byte(Op.end)
   out.hook('wait').byte(Op.i32Eqz).op(Op.brIf, 1).byte(Op.end)

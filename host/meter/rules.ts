@@ -5,7 +5,7 @@
  * @example
  * const key = `${hash(bytes)}-${FUEL_RULES}`
  */
-export const FUEL_RULES = 1
+export const FUEL_RULES = 2
 
 /** Fuel between two calls of `onSlice`: about a millisecond of ordinary code. */
 export const SLICE = 2 ** 21

@@ -29,6 +29,7 @@ export function settle(stretches: Stretch[]): void {
     if (stretch.unchecked > (stretch.followsCall ? MAX_UNCHECKED_AFTER_CALL : MAX_UNCHECKED)) stretch.checks = true
     // The edges of a `br_table` have no place for a payment, so a target that has other ways in pays for itself.
     if (stretch.checks || (stretch.inBranchTable && stretch.ways > 1)) payInFull(stretch)
+    stretch.reads = !stretch.spends && next.some((side) => side.startsLoop || (!side.stale && needsCounter(side)))
   }
 }
 
@@ -36,6 +37,10 @@ export function payInFull(stretch: Stretch): void {
   stretch.pays += stretch.owed
   stretch.owed = 0
   if (stretch.checks) stretch.unchecked = 0
+}
+
+export function needsCounter({ pays, checks, reads }: Stretch): boolean {
+  return pays > 0 || checks || reads
 }
 
 /** How much to pay before a branch: what is owed for the dearest side whose price the others can bear. */

@@ -1,6 +1,14 @@
 /** Where a stretch's payment is written. Two edges of the flow have no place in the code until they need one. */
 export type Place = 'code' | 'missing else' | 'taken branch' | 'taken branch with values'
 
+/** What the callers of a function take on, where it does not pay and check at its own entry. */
+export interface Tab {
+  owed: number
+  unchecked: number
+  /** Further in, it may change the counter. */
+  spends: boolean
+}
+
 /** A run of instructions that is entered only at its start and left only at its end, unless it traps or throws. */
 export class Stretch {
   /** Its position in the original binary. */
@@ -9,7 +17,11 @@ export class Stretch {
   /** The price of its own instructions. */
   price = 0
   /** The function that it ends by calling, if that one leaves its payment to its callers. */
-  callee: Stretch | undefined
+  callee: Tab | undefined
+  /** It ends with an instruction that may change the counter. */
+  spends = false
+  /** The counter may have changed just before it. */
+  stale = false
   readonly next: Stretch[] = []
   /** How many ways lead here. With none, it is dead code. */
   ways = 0
@@ -31,11 +43,14 @@ export class Stretch {
   unchecked = 0
   /** The most by which overpayment can exceed what runs, from here to a return or a loop's head. */
   waste = 0
+  /** The counter may be read from here on, before anything else changes it. */
+  reads = false
 
   /** Adds a way in that the flow does not show: a call of the function, or an exception. */
   open(): this {
     this.ways++
     this.credit = 0
+    this.stale = true
     return this
   }
 
@@ -43,6 +58,7 @@ export class Stretch {
     if (this.ways === 0) return
     this.next.push(other)
     other.ways++
+    other.stale ||= this.spends
     other.credit = Math.min(other.credit, this.credit + this.price)
   }
 }

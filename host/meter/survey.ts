@@ -29,6 +29,7 @@ export class Survey {
         functionIndex: (reader) => this.referenced.add(reader.u32()),
       })
     }
+    outline.each(Section.data, (reader) => this.#scanData(reader))
     this.#sort(this.#bodies.map((_, index) => this.#scanBody(this.#imported + index)))
     for (const func of this.referenced) this.entrances.add(func)
     for (const { kind, index } of outline.exports) if (kind === 'function') this.entrances.add(index)
@@ -48,6 +49,13 @@ export class Survey {
       if (opcode === Op.refFunc) this.referenced.add(code.index)
       if (++length > 2) this.features.add('extended constants')
     }
+  }
+
+  #scanData(reader: Reader): void {
+    const flags = reader.u32()
+    if (flags & 2) reader.u32()
+    if (!(flags & 1)) this.#scanConstant(reader)
+    reader.skip(reader.u32())
   }
 
   /** Returns the functions that it calls by name. */

@@ -2,7 +2,7 @@
 // `python3`, it also measures what Wasmtime's own fuel costs on the same work.
 import { execFileSync, spawnSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
-import { Budget, meter } from 'mortise/meter'
+import { Budget } from 'mortise/meter'
 import { withExactCount } from '../meter/exact.ts'
 import { geometricMean, measure, printTable, type Row } from './measure.ts'
 import { Guest } from './programs/guest.ts'
@@ -13,12 +13,8 @@ const times: Row[] = []
 const fuel: Row[] = []
 const wasmtime: Row[] = []
 
-function plain(bytes: Uint8Array): Guest {
-  return new Guest(bytes, (imports) => new WebAssembly.Instance(new WebAssembly.Module(bytes), imports))
-}
-
 function underWasmtime({ bytes, prepare }: Program): number {
-  const guest = plain(bytes)
+  const guest = new Guest(bytes)
   const work = prepare(guest)
   const setup = guest.steps.splice(0)
   work()
@@ -30,13 +26,12 @@ function underWasmtime({ bytes, prepare }: Program): number {
 for (const program of PROGRAMS) {
   const { name, bytes, prepare } = program
   const budget = new Budget({ fuel: Infinity, memory: Infinity, suspend: true, onSlice: () => true })
-  const module = new WebAssembly.Module(meter(bytes))
-  const ours = prepare(new Guest(bytes, (imports) => budget.link(module, imports).instance))
-  const counting = plain(await withExactCount(bytes))
+  const ours = prepare(new Guest(bytes, budget))
+  const counting = new Guest(await withExactCount(bytes))
   prepare(counting)()
   ours()
   fuel.push({ name, ratio: budget.fuelUsed / Number(counting.exports.executed.value), kind: 'cost', floor: 2 })
-  const time = await measure({ ours, peer: prepare(plain(bytes)) }, { warmUpMs: 600, rounds: 31, roundMs: 10 })
+  const time = await measure({ ours, peer: prepare(new Guest(bytes)) }, { warmUpMs: 600, rounds: 31, roundMs: 10 })
   times.push({ name, ...time, ratio: time.ours / time.peer, kind: 'cost', floor: 1.65, target: 1.25 })
   if (hasWasmtime) wasmtime.push({ name, ratio: underWasmtime(program), kind: 'cost' })
 }

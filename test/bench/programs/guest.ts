@@ -1,9 +1,7 @@
-import { describe } from 'mortise/meter'
+import { type Budget, describe, meter } from 'mortise/meter'
 
 /** A call of an export, or a write to memory, as hexadecimal. */
 export type Step = { call: string; args: number[] } | { write: string; at: number }
-
-type Link = (imports: WebAssembly.Imports) => WebAssembly.Instance
 
 /**
  * An instance of a C program with none of its JavaScript: every import answers 0. It keeps a list of all that is done
@@ -14,14 +12,18 @@ export class Guest {
   readonly exports: WebAssembly.Exports
   readonly #memory: WebAssembly.Memory
 
-  constructor(bytes: Uint8Array, link: Link) {
+  /** With a budget, it is metered. */
+  constructor(bytes: Uint8Array, budget?: Budget) {
     const imports: Record<string, WebAssembly.ModuleImports> = {}
     for (const { module, name, kind, type } of describe(bytes).imports) {
       imports[module] ??= {}
       if (kind === 'memory') imports[module][name] = new WebAssembly.Memory({ initial: type.minimum, ...type })
       else if (kind === 'function') imports[module][name] = () => (type.results[0] === 'i64' ? 0n : 0)
     }
-    this.exports = link(imports).exports
+    const module = new WebAssembly.Module(budget ? meter(bytes) : bytes)
+    const { instance, start } = budget?.link(module, imports) ?? { instance: new WebAssembly.Instance(module, imports) }
+    start?.()
+    this.exports = instance.exports
     const all = [this.exports, ...Object.values(imports)].flatMap((each) => Object.values(each))
     this.#memory = all.find((item) => item instanceof WebAssembly.Memory) as WebAssembly.Memory
   }
