@@ -26,6 +26,8 @@ export class Flow {
   readonly #code: Decoder
   readonly #blocks: Block[]
   #current: Stretch
+  /** The position just after the last `block` instruction. */
+  #afterBlock = -1
 
   /** `reader` is at the first instruction. `tabs` has each function that its callers pay for. */
   constructor(outline: Outline, tabs: ReadonlyMap<number, Tab>, reader: Reader, type: FunctionType) {
@@ -119,7 +121,7 @@ export class Flow {
   }
 
   #enter(opcode: number): void {
-    const { index, labels } = this.#code
+    const { index, labels, start, reader } = this.#code
     const type = index === NO_RESULT || index === ONE_RESULT ? undefined : this.#outline.types[index]
     const block: Block = { label: new Stretch(), values: type?.results.length ?? Number(index === ONE_RESULT) }
     if (opcode === Op.loop) {
@@ -127,7 +129,10 @@ export class Flow {
       block.label.startsLoop = block.label.checks = true
       this.#continueIn(block.label).credit = 0
     }
-    this.#current.price += 1 + (type ? priceOfType(type) : 0)
+    // A switch opens one block for each case, hundreds in an interpreter, and none of them does any work.
+    const continuesRun = opcode === Op.block && start === this.#afterBlock
+    if (opcode === Op.block) this.#afterBlock = reader.position
+    this.#current.price += (continuesRun ? 0 : 1) + (type ? priceOfType(type) : 0)
     if (opcode === Op.if) {
       block.fork = this.#current
       this.#continueIn(new Stretch())

@@ -12,15 +12,16 @@ const hasWasmtime = spawnSync('python3', ['-c', 'import wasmtime']).status === 0
 const times: Row[] = []
 const fuel: Row[] = []
 const wasmtime: Row[] = []
+const wasmtimeFuel: Row[] = []
 
-function underWasmtime({ bytes, prepare }: Program): number {
+function underWasmtime({ bytes, prepare }: Program): { cost: number; fuel: number } {
   const guest = new Guest(bytes)
   const work = prepare(guest)
   const setup = guest.steps.splice(0)
   work()
   const input = JSON.stringify({ module: Buffer.from(bytes).toString('hex'), setup, work: guest.steps })
   const script = fileURLToPath(new URL('programs/under-wasmtime.py', import.meta.url))
-  return Number(execFileSync('python3', [script], { input }))
+  return JSON.parse(execFileSync('python3', [script], { input, encoding: 'utf8' }))
 }
 
 for (const program of PROGRAMS) {
@@ -30,10 +31,14 @@ for (const program of PROGRAMS) {
   const counting = new Guest(await withExactCount(bytes))
   prepare(counting)()
   ours()
-  fuel.push({ name, ratio: budget.fuelUsed / Number(counting.exports.executed.value), kind: 'cost', floor: 2 })
+  const { fuelUsed } = budget
+  fuel.push({ name, ratio: fuelUsed / Number(counting.exports.executed.value), kind: 'cost', floor: 2 })
   const time = await measure({ ours, peer: prepare(new Guest(bytes)) }, { warmUpMs: 600, rounds: 31, roundMs: 10 })
   times.push({ name, ...time, ratio: time.ours / time.peer, kind: 'cost', floor: 1.65, target: 1.25 })
-  if (hasWasmtime) wasmtime.push({ name, ratio: underWasmtime(program), kind: 'cost' })
+  if (!hasWasmtime) continue
+  const theirs = underWasmtime(program)
+  wasmtime.push({ name, ratio: theirs.cost, kind: 'cost' })
+  wasmtimeFuel.push({ name, ratio: fuelUsed / theirs.fuel, kind: 'cost' })
 }
 
 const mean = (rows: Row[]): Row => ({
@@ -47,4 +52,5 @@ if (hasWasmtime) {
   const share = (mean(times).ratio - 1) / (mean(wasmtime).ratio - 1)
   const overhead: Row = { name: "our overhead against Wasmtime's", ratio: share, kind: 'cost', target: 0.5 }
   printTable('Wasmtime with fuel against Wasmtime without', [...wasmtime, mean(wasmtime), overhead])
+  printTable("Fuel against Wasmtime's", [...wasmtimeFuel, mean(wasmtimeFuel)])
 } else console.log('\nTo compare with Wasmtime, run: pip install wasmtime')

@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs'
 import { parse } from '@bytecodealliance/jco-transpile/wasm-tools'
-import { Budget, describe, MeterError, meter } from 'mortise/meter'
+import { describe, MeterError, meter } from 'mortise/meter'
 import { expect, test } from 'vitest'
 import { generate } from './generate.ts'
 import { guest } from './guest.ts'

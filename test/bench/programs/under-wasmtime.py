@@ -1,4 +1,4 @@
-"""Repeats a program's steps under Wasmtime, with and without its fuel. Reads JSON, and prints the ratio of the times."""
+"""Repeats a program's steps under Wasmtime, with and without its fuel. Reads JSON, and prints JSON."""
 
 import json
 import statistics
@@ -8,6 +8,7 @@ import time
 from wasmtime import Config, Engine, Func, Instance, Memory, MemoryType, Module, Store
 
 ROUNDS = 25
+FULL = 2**62
 job = json.load(sys.stdin)
 
 
@@ -16,7 +17,7 @@ def prepare(fuel):
     config.consume_fuel = fuel
     store = Store(Engine(config))
     if fuel:
-        store.set_fuel(2**62)
+        store.set_fuel(FULL)
     module = Module(store.engine, bytes.fromhex(job["module"]))
 
     def stand_in(kind):
@@ -39,8 +40,11 @@ def prepare(fuel):
         return time.process_time() - start
 
     run(job["setup"])
-    return run
+    return run, store
 
 
-plain, fuelled = prepare(False), prepare(True)
-print(statistics.median(fuelled(job["work"]) / plain(job["work"]) for _ in range(ROUNDS)))
+(plain, _), (fuelled, store) = prepare(False), prepare(True)
+fuelled(job["work"])
+fuel = FULL - store.get_fuel()
+cost = statistics.median(fuelled(job["work"]) / plain(job["work"]) for _ in range(ROUNDS))
+json.dump({"cost": cost, "fuel": fuel}, sys.stdout)
