@@ -1,10 +1,14 @@
 import { Decoder, NO_RESULT, ONE_RESULT } from './decoder.ts'
+import { refuse } from './error.ts'
 import { Op } from './format.ts'
 import type { Outline } from './outline.ts'
 import type { Reader } from './reader.ts'
 import { Price, priceOfValues } from './rules.ts'
 import { DOOMED, type Place, Stretch, type Tab } from './stretch.ts'
 import { type FunctionType, isReference } from './types.ts'
+
+/** A stretch takes far more room than its code. Compilers stay well below this, which takes about 150 MB to meter. */
+const MAX_STRETCHES = 500_000
 
 interface Block {
   /** Where a branch to it leads. */
@@ -95,7 +99,7 @@ export class Flow {
       case Op.memoryInit:
       case Op.memoryCopy:
       case Op.memoryFill:
-        this.#bulk(Price.runtimeCall)
+        this.#bulk(Price.bulk)
         break
       case Op.tableInit:
       case Op.tableCopy:
@@ -104,7 +108,7 @@ export class Flow {
         break
       case Op.tableGet:
       case Op.refFunc:
-        this.#patch(Price.runtimeCall)
+        this.#patch(Price.reference)
         break
       case Op.tableSet:
       case Op.dataDrop:
@@ -233,7 +237,7 @@ export class Flow {
 
   #add(stretch: Stretch): Stretch {
     stretch.at = this.#code.reader.position
-    this.stretches.push(stretch)
+    if (this.stretches.push(stretch) > MAX_STRETCHES) refuse(`a function with more than ${MAX_STRETCHES} branches`)
     return stretch
   }
 

@@ -5,12 +5,12 @@
  * @example
  * const key = `${hash(bytes)}-${FUEL_RULES}`
  */
-export const FUEL_RULES = 2
+export const FUEL_RULES = 3
 
-/** Fuel between two calls of `onSlice`: about a millisecond of ordinary code. */
+/** Fuel between two calls of `onSlice`: 0.1 to 1 ms of ordinary code, and about 10 ms of the slowest instructions. */
 export const SLICE = 2 ** 21
 
-/** Fuel for code that cannot be suspended. It holds the thread, so this is some tens of milliseconds. */
+/** Fuel for code that cannot be suspended. It holds the thread, so this is at most some tens of milliseconds. */
 export const ALLOWANCE = 100_000_000
 
 /** What an element of a table counts against the memory limit: engines keep a target and a signature beside each. */
@@ -20,8 +20,10 @@ export const ELEMENT_BYTES = 32
 export const Price = {
   throw: 10_000,
   growth: 10_000,
-  /** A bulk instruction, or one that reaches into a table or makes a reference: a call into the engine's runtime. */
-  runtimeCall: 16,
+  /** A bulk memory instruction, before its bytes. */
+  bulk: 64,
+  /** Reading a table, or making a reference. */
+  reference: 16,
   /** An instruction that changes a table, a segment or a reference global. */
   write: 128,
   /** Each element that a table instruction copies, fills or adds. */

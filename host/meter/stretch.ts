@@ -22,7 +22,7 @@ export class Stretch {
   spends = false
   /** The counter may have changed just before it. */
   stale = false
-  readonly next: Stretch[] = []
+  next: Stretch[] = []
   /** How many ways lead here. With none, it is dead code. */
   ways = 0
   /** The least that has run since the function or the innermost turn of a loop began. */
@@ -56,7 +56,9 @@ export class Stretch {
 
   leadTo(other: Stretch): void {
     if (this.ways === 0) return
-    this.next.push(other)
+    // Most have one way out, and the first push would make room for many.
+    if (this.next.length === 0) this.next = [other]
+    else this.next.push(other)
     other.ways++
     other.stale ||= this.spends
     other.credit = Math.min(other.credit, this.credit + this.price)

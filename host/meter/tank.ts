@@ -48,8 +48,9 @@ export class Tank {
   }
 
   charge(fuel: number): void {
+    const share = this.#hostShare
     this.#hostShare -= fuel
-    if (this.#hostShare < 0) this.#issue(this.used, NOTHING)
+    if (share >= 0 && share < fuel) this.#issue(this.used, NOTHING)
   }
 
   /** Takes over an instance's debt, and deals again. Returns false if the slice or the fuel is at an end. */
