@@ -1,0 +1,102 @@
+import { Caller } from './calls/caller.ts'
+import type { LoadOptions, Package } from './driver.ts'
+import { Envelope } from './events/envelope.ts'
+import type { Limits } from './limits.ts'
+import type { Manifest } from './manifest.ts'
+import type { Plugin, PluginState } from './plugins/plugin.ts'
+import type { Config } from './plugins/release.ts'
+import { type PluginStats, statsOf } from './plugins/stats.ts'
+import { trustedPackage } from './trusted/instance.ts'
+import type { TrustedPlugin } from './trusted/types.ts'
+
+/** One loaded plugin, as its operator holds it. Calls through it reach this plugin's capabilities, granted or not. */
+export class PluginHandle<Source = string | Uint8Array> extends Caller {
+  readonly name: string
+  readonly #plugin: Plugin
+
+  constructor(plugin: Plugin) {
+    super(plugin.kernel.path, `${plugin.name}/`)
+    this.name = plugin.name
+    this.#plugin = plugin
+  }
+
+  get manifest(): Manifest {
+    return this.#plugin.release.manifest
+  }
+
+  get state(): PluginState {
+    return this.#plugin.state
+  }
+
+  get granted(): readonly string[] {
+    return this.#plugin.release.grants.granted
+  }
+
+  get limits(): Readonly<Limits> {
+    return this.#plugin.release.limits
+  }
+
+  get config(): Readonly<Config> {
+    return this.#plugin.release.config
+  }
+
+  /** Starts it, and then the dependents that stopped with it. */
+  start(): Promise<void> {
+    return this.#plugin.lifecycle.start()
+  }
+
+  /** Stops its dependents, refuses new calls, and waits for those that it has accepted. */
+  stop(): Promise<void> {
+    return this.#plugin.lifecycle.stop()
+  }
+
+  /** Starts it afresh, while calls wait. It also ends a cool-down. */
+  restart(): Promise<void> {
+    return this.#plugin.lifecycle.restart()
+  }
+
+  /**
+   * Replaces its configuration, and resolves to the new version. If the plugin rejects it, the old one stays.
+   *
+   * @example
+   * await plugin.configure({ units: 'metric' })
+   */
+  configure(config: unknown): Promise<number> {
+    return this.#plugin.lifecycle.configure(config)
+  }
+
+  /**
+   * Replaces its code, and loses no call and no saved state. If the new version fails, the old one stays.
+   * It keeps its grants and other options, but for those given here.
+   *
+   * @example
+   * await plugin.swap('plugins/notes-2')
+   */
+  async swap(source: Source | TrustedPlugin<never>, options: Omit<LoadOptions, 'as' | 'lazy'> = {}): Promise<void> {
+    const { kernel, release, lifecycle } = this.#plugin
+    // A sandboxed plugin never becomes a trusted one, whatever it is given.
+    const next: Package = release.trusted
+      ? await trustedPackage(source as TrustedPlugin<never>, kernel.loader)
+      : await kernel.loader.open(source as never, { ...release.options, ...options })
+    await lifecycle.swap(next, options)
+  }
+
+  /** Sends an event to this plugin and no other. */
+  emit(topic: string, payload?: unknown): void {
+    this.#plugin.kernel.bus.emit(new Envelope(topic, payload ?? null, 'host'), this.name)
+  }
+
+  /** Runs its health check now. */
+  health(): Promise<boolean> {
+    return this.#plugin.lifecycle.checkHealth()
+  }
+
+  stats(): PluginStats {
+    return statsOf(this.#plugin)
+  }
+
+  /** Stops it and forgets it. What it has stored stays, unless `purge` is set. */
+  unload(options?: { purge?: boolean }): Promise<void> {
+    return this.#plugin.kernel.plugins.unload(this.#plugin, options)
+  }
+}

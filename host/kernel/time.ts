@@ -1,0 +1,56 @@
+import type { Disposer } from './scope.ts'
+
+/** The time that plugins see. Limits are kept by the real clock, whatever this one says. */
+export interface Clock {
+  /** Milliseconds since 1970. */
+  now(): number
+  /** Milliseconds since some fixed moment. It never goes back. */
+  monotonic(): number
+  after(ms: number, callback: () => void): Disposer
+}
+
+// Node reaches the global through a getter, which would cost as much as the reading itself.
+const { performance } = globalThis
+
+export const now = (): number => performance.now()
+
+export const realClock: Clock = {
+  now: () => Date.now(),
+  monotonic: now,
+  after(ms, callback) {
+    const timer = setTimeout(callback, ms)
+    return () => clearTimeout(timer)
+  },
+}
+
+/** A timer for housekeeping, which does not keep the process alive. */
+export function inBackground(ms: number, callback: () => void): Disposer {
+  const timer = setTimeout(callback, ms)
+  timer.unref?.()
+  return () => clearTimeout(timer)
+}
+
+/** How long plugins may keep the thread before timers and I/O get their turn. */
+const TURN_MS = 4
+
+const defer: (task: () => void) => unknown = globalThis.setImmediate ?? setTimeout
+const waiting: (() => void)[] = []
+let turnStart: number | undefined
+
+/** Wakes one waiter for each round of the event loop, so a timer is late by one turn however many guests spin. */
+function nextTurn(): void {
+  turnStart = undefined
+  const resume = waiting.shift()
+  if (!resume) return
+  pause()
+  resume()
+}
+
+/** A promise to wait for, if plugins have had this thread for long enough. */
+export function pause(time: number = now()): Promise<void> | undefined {
+  if (turnStart === undefined) {
+    turnStart = time
+    defer(nextTurn)
+  }
+  return time - turnStart < TURN_MS ? undefined : new Promise((resume) => waiting.push(resume))
+}
