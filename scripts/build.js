@@ -1,10 +1,11 @@
 // Bundles every entry point into dist/. Chunks are shared, so there is one Fault class and a command loads only what it uses.
+import { createHash } from 'node:crypto'
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { basename, dirname } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 
-const { bin, exports } = JSON.parse(readFileSync('package.json', 'utf8'))
+const { bin, exports, version, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 const published = [bin.mortise, ...Object.values(exports).flatMap((target) => target.default ?? [])]
 const sources = readdirSync('host', { recursive: true })
 const threads = sources.filter((file) => file.endsWith('.thread.ts'))
@@ -19,6 +20,12 @@ const ownMsgpackr = {
   },
 }
 
+// What the cache holds is made and read by these parts, so any change to them starts it afresh.
+const buildHash = createHash('sha256').update(JSON.stringify([version, dependencies]))
+for (const file of sources.filter((file) => /^(meter|wire|kernel|sandbox|platform)\b.*\.ts$/.test(file)).sort()) {
+  buildHash.update(readFileSync(`host/${file}`))
+}
+
 rmSync('dist', { recursive: true, force: true })
 await build({
   entryPoints: [
@@ -29,7 +36,7 @@ await build({
   outdir: 'dist',
   outbase: '.',
   chunkNames: 'chunks/[name]-[hash]',
-  define: { COMMANDS: JSON.stringify(commands) },
+  define: { COMMANDS: JSON.stringify(commands), BUILD: JSON.stringify(buildHash.digest('hex').slice(0, 16)) },
   bundle: true,
   splitting: true,
   packages: 'external',

@@ -2,6 +2,7 @@ import { Fault } from '../wire/fault.ts'
 import { Caller } from './calls/caller.ts'
 import type { Middleware, Stage } from './calls/path.ts'
 import type { Listing } from './calls/registry.ts'
+import type { Context } from './context.ts'
 import type { LoadOptions, Package } from './driver.ts'
 import type { Reply } from './events/bus.ts'
 import type { Event } from './events/envelope.ts'
@@ -31,12 +32,14 @@ export interface Loaded<Source> {
 export class Host<Source = string | Uint8Array> extends Caller {
   /** Where the journal, the servers and the agent join in. It is not a stable interface. */
   readonly kernel: Kernel
+  readonly context: Context
   readonly #outlet: TrustedOutlet
   readonly #handles = new WeakMap<Plugin, PluginHandle<Source>>()
 
   constructor(kernel: Kernel) {
     super(kernel.path)
     this.kernel = kernel
+    this.context = kernel.context
     this.#outlet = new TrustedOutlet(kernel)
   }
 
@@ -117,7 +120,7 @@ export class Host<Source = string | Uint8Array> extends Caller {
     const { bus, plugins } = this.kernel
     const listener = functionListener(bus, 'host', plugins.nextOrder(), handler)
     const unsubscribe = bus.observers.add(checkPattern(pattern), listener)
-    return () => {
+    return (): void => {
       unsubscribe()
       listener.discard()
     }
@@ -142,7 +145,7 @@ export class Host<Source = string | Uint8Array> extends Caller {
   onUsage(listener: (entry: UsageEntry) => void): Disposer {
     const own = (entry: UsageEntry): void => listener(entry)
     this.kernel.usageListeners.add(own)
-    return () => this.kernel.usageListeners.delete(own)
+    return (): boolean => this.kernel.usageListeners.delete(own)
   }
 
   /**

@@ -7,6 +7,7 @@ import type { Usage } from './calls/outcome.ts'
 import { Parcel } from './calls/parcel.ts'
 import { Path } from './calls/path.ts'
 import { Registry } from './calls/registry.ts'
+import { Context } from './context.ts'
 import type { LoadOptions, Package } from './driver.ts'
 import { Bus } from './events/bus.ts'
 import { Hooks } from './events/hooks.ts'
@@ -63,6 +64,7 @@ export class Kernel {
   readonly hooks = new Hooks()
   readonly path = new Path(this.registry, this.hooks)
   readonly bus = new Bus(this)
+  readonly context = new Context(this)
   readonly memory: MemoryBudget
   readonly limits: Limits
   readonly supervision: Supervision

@@ -20,13 +20,20 @@ import {
   text,
 } from './fields.ts'
 import { DECLARED_UNDER } from './grants.ts'
-import { checkName, EFFECTS, INSTANCES, isHostTopic, isServiceId, type Manifest, manifestOf } from './manifest.ts'
+import {
+  checkName,
+  EFFECTS,
+  INSTANCES,
+  isHostTopic,
+  isServiceId,
+  MAX_MANIFEST_SIZE,
+  type Manifest,
+  manifestOf,
+} from './manifest.ts'
 import { isId, isPattern } from './pattern.ts'
 import { parsePermission, wordsOf } from './permission.ts'
 import { VERSION } from './version.ts'
 
-/** Hundreds of capabilities with their schemas fit, and parsing, which nothing can interrupt, stays short. */
-export const MAX_MANIFEST_SIZE = 256 * 1024
 /** Each is a row in the registry and in every list of tools. */
 const MAX_CAPABILITIES = 1000
 /** A need is held against every declaration, and `all` binds every secret to every host. */

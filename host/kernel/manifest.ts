@@ -2,6 +2,9 @@ import { Fault } from '../wire/fault.ts'
 import type { Schema } from '../wire/schema.ts'
 import { type Limits, type LimitsInput, parseLimits } from './limits.ts'
 
+/** Hundreds of capabilities with their schemas fit, and parsing, which nothing can interrupt, stays short. */
+export const MAX_MANIFEST_SIZE = 256 * 1024
+
 export const EFFECTS = ['none', 'read', 'write'] as const
 export const INSTANCES = ['single', 'pool', 'per-call'] as const
 

@@ -17,7 +17,7 @@ export const now = (): number => performance.now()
 export const realClock: Clock = {
   now: () => Date.now(),
   monotonic: now,
-  after(ms, callback) {
+  after(ms, callback): Disposer {
     const timer = setTimeout(callback, ms)
     return () => clearTimeout(timer)
   },

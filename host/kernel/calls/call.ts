@@ -150,7 +150,7 @@ export class Call {
     else if (this.deadline < Infinity) {
       this.#disarm ??= realClock.after(Math.max(0, this.deadline - now()), () => this.live(Infinity))
     }
-    return () => this.#watchers?.delete(watcher)
+    return (): unknown => this.#watchers?.delete(watcher)
   }
 
   /** Waits, but no longer than this call may. A wait that is cut short calls `abandon`. */

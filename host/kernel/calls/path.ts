@@ -40,7 +40,7 @@ export class Path {
   intercept(stage: Stage, middleware: Middleware): Disposer {
     this.#middleware[stage].push(middleware)
     this.#compose()
-    return () => {
+    return (): void => {
       this.#middleware[stage] = this.#middleware[stage].filter((other) => other !== middleware)
       this.#compose()
     }

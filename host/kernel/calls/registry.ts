@@ -70,7 +70,7 @@ export class Registry {
         return run(call.input as Input, call as ServiceCall)
       },
     })
-    return () => this.#services.delete(id)
+    return (): boolean => this.#services.delete(id)
   }
 
   /** During a swap both versions of a plugin hold the same claims, so they are counted. */
@@ -81,7 +81,7 @@ export class Registry {
     }
     claim.count++
     this.#claims.set(id, claim)
-    return () => {
+    return (): void => {
       if (--claim.count === 0) this.#claims.delete(id)
     }
   }

@@ -19,7 +19,7 @@ export class Subscriptions {
     const peers = this.#byPattern.get(pattern) ?? new Set()
     this.#byPattern.set(pattern, peers.add(subscription))
     this.#found.clear()
-    return () => {
+    return (): void => {
       if (peers.delete(subscription) && peers.size === 0) this.#byPattern.delete(pattern)
       this.#found.clear()
     }

@@ -70,7 +70,7 @@ export class Plugin {
   }
 
   readonly #serve = (call: Call): Awaitable<unknown> =>
-    this.lifecycle.isUp ? this.release.instances.run(call) : perform(this.#startAndServe(call))
+    this.lifecycle.isUp ? this.release.instances.run(call) : perform(this.#startAndServe(call));
 
   *#startAndServe(call: Call): Steps<unknown> {
     if (!this.accepting) throw this.unavailable()

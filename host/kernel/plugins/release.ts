@@ -105,7 +105,7 @@ export class Release {
     if (this.offers.has(id)) throw new Fault('invalid-plugin', `${this.name} provides ${id} twice.`)
     const unclaim = this.allows(`provide:${id}`) ? plugin.kernel.registry.claim(id, plugin) : undefined
     this.offers.set(id, { capability, input, output, plugin, counter: plugin.counterOf(id), run: plugin.submit })
-    return () => {
+    return (): void => {
       this.offers.delete(id)
       unclaim?.()
     }

@@ -88,8 +88,8 @@ class TrustedInstance implements Instance {
       call,
       emit,
       dispatch,
-      defer: (undo) => scope.defer(undo),
-      provide: (id, handler, options) => scope.defer(this.#provide(id, handler, options)),
+      defer: (undo): Disposer => scope.defer(undo),
+      provide: (id, handler, options): Disposer => scope.defer(this.#provide(id, handler, options)),
       on(pattern, handler): Disposer {
         const listener = functionListener(bus, name, plugin.order, handler)
         const unsubscribe = bus.plugins.add(checkPattern(pattern), listener, isCurrent)
@@ -133,7 +133,7 @@ class TrustedInstance implements Instance {
       compiled.catch((error) => kernel.warn(release.name, Fault.from(error).message))
       this.#compiling.push(compiled)
     } else register([input, output])
-    return () => {
+    return (): void => {
       wanted = false
       registration.dispose()
     }

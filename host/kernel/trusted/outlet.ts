@@ -20,18 +20,18 @@ export class TrustedOutlet implements Outlet {
 
   // Each is made when asked for and bound, so that a handler can take it from its context by destructuring.
   get call(): Outlet['call'] {
-    return (id, input, options) => {
+    return (id, input, options): Promise<never> => {
       const call = this.#kernel.callFrom(this.#from, id, input, options, this.#parent)
       return this.#collect(call, () => this.#kernel.path.send(call)) as Promise<never>
     }
   }
 
   get emit(): (topic: string, payload?: unknown, to?: string) => void {
-    return (topic, payload, to) => this.#kernel.bus.emit(this.#envelope(topic, payload), to)
+    return (topic, payload, to): void => this.#kernel.bus.emit(this.#envelope(topic, payload), to)
   }
 
   get dispatch(): (topic: string, payload?: unknown, to?: string) => Promise<Reply[]> {
-    return (topic, payload, to) => {
+    return (topic, payload, to): Promise<Reply[]> => {
       const call = this.#kernel.callFrom(this.#from, topic, payload, undefined, this.#parent)
       return this.#collect(call, () => this.#kernel.bus.dispatch(this.#envelope(topic, payload), call, to))
     }
@@ -81,6 +81,6 @@ export class HandlerContext extends TrustedOutlet implements CallContext {
   }
 
   get progress(): CallContext['progress'] {
-    return (value) => this.#call.progress(value)
+    return (value): void => this.#call.progress(value)
   }
 }

@@ -1,0 +1,126 @@
+import type { Placement } from '../kernel/driver.ts'
+import { Budget } from '../meter/budget.ts'
+import { type Awaitable, after, attempt } from '../wire/awaitable.ts'
+import { decode, type Encoded, encode } from '../wire/codec.ts'
+import { Fault, type FaultCode } from '../wire/fault.ts'
+import type { Answer, Entry, Exit, Guest, Request, Result, World } from './boundary.ts'
+import type { Code, Linker, Program } from './code.ts'
+import { crashOf } from './crash.ts'
+
+/** What the host's work costs a guest. Each is about what the guest could have run in the same time. */
+export const HostPrice = { call: 5000, byte: 2, fault: 50_000 } as const
+
+export interface MachineSettings {
+  placement: Placement
+  /** Every entry after `start` is undone. */
+  perCall: boolean
+}
+
+/** One instance with its budget, on the thread where it runs. */
+export class Machine implements Guest {
+  readonly budget: Budget
+  /** It runs under JSPI, so its imports may return promises. */
+  readonly suspend: boolean
+  readonly #code: Code
+  readonly #link: Linker
+  readonly #settings: MachineSettings
+  #program: Program | undefined
+  #reset: (() => boolean) | undefined
+  #entry!: Entry
+  #world!: World
+  #stopped = false
+  #failure: unknown
+
+  constructor(code: Code, link: Linker, settings: MachineSettings) {
+    this.#code = code
+    this.#link = link
+    this.#settings = settings
+    this.suspend = settings.placement === 'inline'
+    this.budget = new Budget({ fuel: 0, memory: 0, suspend: this.suspend, onSlice: (): Awaitable<boolean> => this.#world.poll() })
+  }
+
+  enter(entry: Entry, world: World): Awaitable<Exit> {
+    this.#entry = entry
+    this.#world = world
+    return attempt(this.#run, this.#returned, this.#ended)
+  }
+
+  dispose(): void {
+    this.#program = this.#reset = undefined
+  }
+
+  /** Asks the host, and charges for it. The answer is a promise only if `mayWait`, and the guest can be suspended. */
+  ask(op: Request['op'], name: string, input: Encoded, mayWait: boolean, ticket = 0): Awaitable<Answer> {
+    this.#charge(HostPrice.call + HostPrice.byte * (name.length + input.length))
+    const sync = !mayWait || this.#settings.placement === 'sync' || this.budget.inAllowance
+    return after(this.#world.ask({ op, name, input, ticket, sync }), this.#answered)
+  }
+
+  /** `ask` for adapters that work on values, such as WASI. A failure is thrown as the Fault that the service gave. */
+  call(capability: string, input: unknown, mayWait: boolean): Awaitable<unknown> {
+    return after(this.ask('call', capability, encode(input, 'input'), mayWait), unwrap)
+  }
+
+  take(result: Result): void {
+    this.#world.take(result)
+  }
+
+  /** Ends the guest from inside an import, with a trap that it cannot catch. */
+  readonly fail = (error: unknown): never => {
+    this.#failure ??= error
+    return this.budget.stop()
+  }
+
+  readonly #answered = (answer: Answer): Answer => {
+    if (answer.stop) {
+      this.#stopped = true
+      this.budget.stop()
+    }
+    this.#charge(answer.fuel + HostPrice.byte * (answer.value?.length ?? 0) + (answer.fault ? HostPrice.fault : 0))
+    return answer
+  }
+
+  #charge(fuel: number): void {
+    this.budget.charge(fuel)
+    if (this.budget.fuelUsed > this.#entry.fuel) this.budget.stop()
+  }
+
+  // The first entry links the guest too, so that start functions have a budget and a world like any other code.
+  readonly #run = (): Awaitable<void> => {
+    const entry = this.#entry
+    this.budget.begin(entry.fuel, entry.memory)
+    this.#program ??= this.#link(this.#code, this)
+    return this.#program.run(entry)
+  }
+
+  readonly #returned = (): Exit => {
+    const exit = this.#exit('returned')
+    if (this.#reset?.() === false) exit.end = 'spent'
+    const { kind, name } = this.#entry
+    if (this.#settings.perCall && kind === 'lifecycle' && name === 'start') {
+      const snapshot = this.budget.snapshot()
+      const resetProgram = (this.#program as Program).mark()
+      this.#reset = (): boolean => resetProgram() && this.budget.restore(snapshot)
+    }
+    return exit
+  }
+
+  readonly #ended = (error: unknown): Exit => {
+    const { exhausted, stopped, fuelUsed } = this.budget
+    if (this.#stopped || stopped) return this.#exit('stopped')
+    if (exhausted === 'fuel' || fuelUsed > this.#entry.fuel) return this.#exit('fuel')
+    if (exhausted === 'memory') return this.#exit('memory')
+    return { ...this.#exit('crashed'), fault: crashOf(this.#failure ?? error) }
+  }
+
+  #exit(end: Exit['end']): Exit {
+    return { end, fault: undefined, fuel: this.budget.fuelUsed, memory: this.budget.memoryUsed }
+  }
+}
+
+/** The value in an answer, or else its fault, thrown. */
+export function unwrap({ value, fault }: Answer): unknown {
+  if (!fault) return value === undefined ? null : decode(value, 'output')
+  const { code, message, details, transient } = fault
+  throw new Fault(code as FaultCode, message, { details: details && decode(details, 'output'), transient })
+}
