@@ -36,7 +36,12 @@ export class Machine implements Guest {
     this.#link = link
     this.#settings = settings
     this.suspend = settings.placement === 'inline'
-    this.budget = new Budget({ fuel: 0, memory: 0, suspend: this.suspend, onSlice: (): Awaitable<boolean> => this.#world.poll() })
+    this.budget = new Budget({
+      fuel: 0,
+      memory: 0,
+      suspend: this.suspend,
+      onSlice: (): Awaitable<boolean> => this.#world.poll(),
+    })
   }
 
   enter(entry: Entry, world: World): Awaitable<Exit> {
