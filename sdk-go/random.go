@@ -15,6 +15,11 @@ type callSource struct {
 
 var random callSource
 
+func (s *callSource) seed(seed [32]byte) {
+	s.state.Seed(seed)
+	s.seeded = true
+}
+
 func (s *callSource) forget() {
 	s.seeded = false
 }
@@ -27,8 +32,7 @@ func (s *callSource) Uint64() uint64 {
 		if err != nil {
 			panic(err)
 		}
-		s.state.Seed([32]byte(seed))
-		s.seeded = true
+		s.seed([32]byte(seed))
 	}
 	return s.state.Uint64()
 }

@@ -16,6 +16,13 @@ var globalV1 atomic.Pointer[randv1.Rand]
 var globalV2 *rand.Rand
 
 func init() {
+	// Other packages may draw numbers as they are initialised, when the host takes no calls yet.
+	var seed [32]byte
+	for i := range seed {
+		seed[i] = byte(rand.Uint32())
+	}
+	random.seed(seed)
+
 	globalV1.Store(randv1.New(&random))
 	globalV2 = rand.New(&random)
 }

@@ -18,6 +18,8 @@ import (
 	"mortise/transport"
 )
 
+var drawnAtInit = rand.Int64()
+
 func init() {
 	http.DefaultTransport = transport.Host{}
 	slog.SetDefault(slog.New(logs.Handler{}))
@@ -26,7 +28,7 @@ func init() {
 	provide("goroutines", goroutines)
 	provide("http", post)
 	provide("os", system)
-	provide("random", func(string) []any { return []any{rand.Int64(), randv1.Int63(), cryptorand.Text()} })
+	provide("random", func(string) []any { return []any{drawnAtInit, rand.Int64(), randv1.Int63(), cryptorand.Text()} })
 }
 
 func crash(string) []any {
