@@ -2,7 +2,7 @@
 
 export interface CallInfo {
   plugin: string
-  caller: string | null
+  caller: string
   traceId: string
   deadline: number | null
   /** What the embedder passed as `values`. */
@@ -109,7 +109,7 @@ export interface SharedContext {
 export interface PluginStats {
   name: string
   version: string
-  state: string
+  state: 'registered' | 'starting' | 'started' | 'stopping' | 'stopped' | 'failed' | 'unloaded'
   healthy: boolean
   calls: number
   faults: number

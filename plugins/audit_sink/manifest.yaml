@@ -38,7 +38,7 @@ capabilities:
           id: { type: integer }
           at: { type: number, description: Milliseconds since 1970 }
           event: { type: string }
-          source: { type: [string, "null"], description: Who emitted or recorded it }
+          source: { type: string, description: Who emitted or recorded it }
           traceId: { type: string }
           data: {}
     effects: read

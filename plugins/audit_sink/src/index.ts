@@ -30,7 +30,7 @@ export default definePlugin({
   capabilities: {
     'audit_sink.record'({ event, data = null }, ctx) {
       const { caller, traceId } = ctx.info()
-      return record({ event, source: caller ?? null, traceId, data }, ctx)
+      return record({ event, source: caller, traceId, data }, ctx)
     },
 
     async 'audit_sink.query'(query, ctx) {

@@ -38,7 +38,7 @@ export type QueryOutputItem = {
   at: number
   event: string
   /** Who emitted or recorded it */
-  source: string | null
+  source: string
   traceId: string
   data: unknown
 }

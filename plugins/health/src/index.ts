@@ -20,7 +20,7 @@ async function check(ctx: Context): Promise<CheckOutput> {
   for (const stats of await ctx.admin.stats()) {
     const { name, state, calls, faults } = stats
     // What the operator has stopped stays stopped.
-    const failing = name !== self && state !== 'stopped' && isFailing(stats, last.get(name), ctx)
+    const failing = name !== self && ['started', 'failed'].includes(state) && isFailing(stats, last.get(name), ctx)
     const strikes = failing ? (last.get(name)?.strikes ?? 0) + 1 : 0
     const due = strikes >= ctx.config.strikes
     seen.set(name, { calls, faults, strikes: due ? 0 : strikes })
