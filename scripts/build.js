@@ -11,18 +11,22 @@ const sources = readdirSync('host', { recursive: true })
 const threads = sources.filter((file) => file.endsWith('.thread.ts'))
 const commands = sources.filter((file) => basename(dirname(file)) === 'commands').map((file) => basename(file, '.ts'))
 
-// The wire adds packers to msgpackr, which must not reach the copy that an application uses.
-const ownMsgpackr = {
-  name: 'own-msgpackr',
-  setup({ onResolve, onEnd }) {
-    onResolve({ filter: /^msgpackr\/(un)?pack$/ }, ({ path }) => ({ path: fileURLToPath(import.meta.resolve(path)) }))
-    onEnd(() => cpSync('node_modules/msgpackr/LICENSE', 'dist/licenses/msgpackr'))
+// These go into the bundle, each with its licence. The wire adds packers to msgpackr, which must not reach the copy
+// that an application uses. Of valibot, every start would load the whole for the sake of a few functions.
+const INLINED = ['msgpackr', 'valibot']
+const inline = {
+  name: 'inline',
+  setup({ onResolve }) {
+    const filter = new RegExp(`^(${INLINED.join('|')})(/|$)`)
+    onResolve({ filter }, ({ path }) => ({ path: fileURLToPath(import.meta.resolve(path)), sideEffects: false }))
   },
 }
 
 // What the cache holds is made and read by these parts, so any change to them starts it afresh.
 const buildHash = createHash('sha256').update(JSON.stringify([version, dependencies]))
-for (const file of sources.filter((file) => /^(meter|wire|kernel|sandbox|platform)\b.*\.ts$/.test(file)).sort()) {
+for (const file of sources
+  .filter((file) => /^(meter|wire|kernel|sandbox|platform|project)\b.*\.ts$/.test(file))
+  .sort()) {
   buildHash.update(readFileSync(`host/${file}`))
 }
 
@@ -40,10 +44,14 @@ await build({
   bundle: true,
   splitting: true,
   packages: 'external',
-  plugins: [ownMsgpackr],
+  plugins: [inline],
   format: 'esm',
   platform: 'node',
   target: 'es2023',
   sourcemap: 'linked',
   logLevel: 'warning',
 })
+for (const name of INLINED) {
+  const licence = readdirSync(`node_modules/${name}`).find((file) => /^licen[cs]e/i.test(file))
+  cpSync(`node_modules/${name}/${licence}`, `dist/licenses/${name}`)
+}

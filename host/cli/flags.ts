@@ -1,8 +1,8 @@
 import { resolve } from 'node:path'
 import { type Command, InvalidArgumentError, Option } from 'commander'
+import { PLACEMENTS, type Placement } from '../kernel/driver.ts'
 import { DEFAULT_LIMITS, type Limits, parseLimit } from '../kernel/limits.ts'
 import { parseGrant } from '../kernel/permission.ts'
-import { PLACEMENTS, type PluginEntry } from '../project/project.ts'
 import { Fault } from '../wire/fault.ts'
 import { formatCount, formatDuration, formatSize } from '../wire/units.ts'
 
@@ -11,7 +11,7 @@ export interface HostFlags extends Partial<Pick<Limits, 'fuel' | 'memory' | 'tim
   grant?: string[]
   mount?: [name: string, folder: string][]
   config?: [key: string, text: string][]
-  placement?: PluginEntry['placement']
+  placement?: Placement
   dataDir?: string
   project?: string
 }
@@ -58,6 +58,10 @@ function mount(text: string): [string, string] {
 
 const setting = (text: string): [string, string] => pair(text, 'units=metric')
 
+export function addProjectFlag(command: Command): Command {
+  return command.option('--project <file>', 'the project file (default: ./mortise.yaml, if there is one)', path)
+}
+
 /**
  * Adds the flags that every command that runs plugins takes. Pass what they come to on to `startHost`.
  *
@@ -66,7 +70,7 @@ const setting = (text: string): [string, string] => pair(text, 'units=metric')
  */
 export function addHostFlags(command: Command): Command {
   const { fuel, memory, timeout } = DEFAULT_LIMITS
-  return command
+  return addProjectFlag(command)
     .option('--fuel <n>', `fuel for a call, about one an instruction (default: ${formatCount(fuel)})`, limit('fuel'))
     .option('--memory <size>', `memory for an instance (default: ${formatSize(memory)})`, limit('memory'))
     .option('--timeout <time>', `time for a call (default: ${formatDuration(timeout)})`, limit('timeout'))
@@ -75,5 +79,4 @@ export function addHostFlags(command: Command): Command {
     .option('--config <key=value>', 'set configuration, as JSON or plain text (repeatable)', flagValues(setting))
     .addOption(new Option('--placement <placement>', 'where plugins run').choices(PLACEMENTS))
     .option('--data-dir <dir>', 'where plugins keep their data', path)
-    .option('--project <file>', 'the project file (default: ./mortise.yaml, if there is one)', path)
 }

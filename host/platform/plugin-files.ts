@@ -6,7 +6,7 @@ import { formatSize } from '../wire/units.ts'
 /** Room for a JavaScript or Python engine ten times over. */
 export const MAX_BINARY_BYTES = 128 * 2 ** 20
 
-const MANIFESTS = ['manifest.yaml', 'manifest.json']
+export const MANIFESTS = ['manifest.yaml', 'manifest.json']
 
 /** The manifest in a plugin's folder. The path may also be that of the manifest itself. */
 export function findManifest(path: string): string {

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import { MANIFESTS } from '../platform/plugin-files.ts'
 import { Fault } from '../wire/fault.ts'
 import type { PluginEntry } from './project.ts'
 
-const hasManifest = (folder: string): boolean =>
-  ['manifest.yaml', 'manifest.json'].some((file) => existsSync(join(folder, file)))
+const hasManifest = (folder: string): boolean => MANIFESTS.some((file) => existsSync(join(folder, file)))
 
 /** Whether this is a folder, and not a plugin's. */
 export const isBareFolder = (path: string): boolean => existsSync(`${path}/.`) && !hasManifest(path)

@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
+import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import envPaths from 'env-paths'
+import { cached, sha256 } from '../platform/cache.ts'
 import { Fault } from '../wire/fault.ts'
 import { formatSize } from '../wire/units.ts'
 import { LOCK_FILE, MAX_PROJECT_SIZE, PROJECT_FILE, type Project } from './project.ts'
@@ -19,8 +21,9 @@ export async function openProject(path?: string): Promise<Project | undefined> {
   }
   const file = path === undefined || existsSync(`${path}/.`) ? join(path ?? '', PROJECT_FILE) : path
   const source = readSource(file)
-  const { readProject } = await import('./reader.ts')
-  return readProject(source, file)
+  const read = async (): Promise<Project> => (await import('./reader.ts')).readProject(source, file)
+  // Loading the parser takes longer than all the rest of a call. The key is all that the result depends on.
+  return cached('project', sha256(JSON.stringify([source, file, resolve(file), homedir()])), read)
 }
 
 function readSource(file: string): string {

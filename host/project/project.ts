@@ -1,3 +1,4 @@
+import type { Placement } from '../kernel/driver.ts'
 import type { Limits } from '../kernel/limits.ts'
 
 export const PROJECT_FILE = 'mortise.yaml'
@@ -6,8 +7,6 @@ export const LOCK_FILE = 'mortise.lock'
 /** The operator writes this file, so the limit only has to catch a wrong file. Tens of thousands of plugins fit. */
 export const MAX_PROJECT_SIZE = 8 * 2 ** 20
 
-export const PLACEMENTS = ['inline', 'worker', 'sync'] as const
-
 /** One item under `plugins:`: a plugin, or a folder of them. */
 export interface PluginEntry {
   name?: string
@@ -15,14 +14,14 @@ export interface PluginEntry {
   grant?: string[]
   limits?: Partial<Limits>
   config?: Record<string, unknown>
-  placement?: (typeof PLACEMENTS)[number]
+  placement?: Placement
   mounts?: Record<string, string>
   env?: Record<string, string>
   /** The `file:line` that lists it. */
   origin?: string
 }
 
-/** The top-level fields of `mortise.yaml`. They are cached as tagged JSON, so each is plain data. */
+/** The top-level fields of `mortise.yaml`. They are cached on disk, so each is plain data. */
 export interface Settings {
   version?: 1
   plugins?: PluginEntry[]

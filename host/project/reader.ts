@@ -2,6 +2,7 @@ import { homedir } from 'node:os'
 import { dirname, resolve } from 'node:path'
 import * as v from 'valibot'
 import { readDocument } from '../kernel/document.ts'
+import { PLACEMENTS } from '../kernel/driver.ts'
 import {
   checked,
   distinct,
@@ -21,7 +22,7 @@ import {
 import { checkName } from '../kernel/manifest.ts'
 import { parseGrant, wordsOf } from '../kernel/permission.ts'
 import { Fault } from '../wire/fault.ts'
-import { MAX_PROJECT_SIZE, PLACEMENTS, type Project, type Settings } from './project.ts'
+import { MAX_PROJECT_SIZE, type Project, type Settings } from './project.ts'
 
 const version = checked(
   v.unknown(),

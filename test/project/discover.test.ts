@@ -1,8 +1,9 @@
 import { symlinkSync } from 'node:fs'
 import { join, relative } from 'node:path'
+import { discover } from 'mortise'
 import { expect, test } from 'vitest'
-import { discover, expand } from '../../host/project/discover.ts'
-import { dataDirOf, openProject } from '../../host/project/open.ts'
+import { expand } from '../../host/project/discover.ts'
+import { readProject } from '../../host/project/reader.ts'
 import { folderWith } from './folder.ts'
 
 const FILES = {
@@ -23,9 +24,8 @@ test('a folder of plugins is the folders in it with a manifest, linked ones too'
 })
 
 async function pluginsOf(entries) {
-  const folder = folderWith({ ...FILES, 'mortise.yaml': `plugins: ${entries}` })
-  const project = await openProject(folder)
-  expect(dataDirOf(project)).toBe(join(folder, '.mortise'))
+  const folder = folderWith(FILES)
+  const project = readProject(`plugins: ${entries}`, join(folder, 'mortise.yaml'))
   return expand(project.plugins).map(({ path, name, placement }) =>
     [relative(folder, path), name, placement].filter(Boolean).join(' '),
   )

@@ -1,0 +1,61 @@
+import type { Command } from 'commander'
+import type { Outcome } from '../../kernel/calls/outcome.ts'
+import type { Manifest } from '../../kernel/manifest.ts'
+import type { Started } from '../../project/start.ts'
+import { Fault } from '../../wire/fault.ts'
+import { stringify } from '../../wire/json.ts'
+import { addHostFlags, type HostFlags } from '../flags.ts'
+import { readInput } from '../input.ts'
+import { interruption } from '../interrupt.ts'
+import { showLog, startHost } from '../start.ts'
+import { EXIT, print, reportFault } from '../terminal.ts'
+
+interface Flags extends HostFlags {
+  json?: boolean
+}
+
+export default (command: Command): void => {
+  addHostFlags(command)
+    .description('call one capability of a plugin, and print the result')
+    .argument('<plugin>', 'a path, or a name in mortise.yaml')
+    .argument('<capability>', 'its id, such as markdown.render')
+    .argument('[input]', 'JSON, @FILE, or - for standard input')
+    .option('--json', 'print { ok, value or fault, usage } on one line')
+    .addHelpText('after', `\nExample:\n  mortise call plugins/markdown markdown.render '{"text": "# Hi"}'`)
+    .action(async (plugin: string, capability: string, argument: string | undefined, flags: Flags) => {
+      let started: Started | undefined
+      try {
+        const input = argument === undefined ? undefined : await readInput(argument)
+        started = await startHost(flags, [plugin])
+        report(await call(started, capability, input, flags), flags)
+      } catch (error) {
+        if (!(error instanceof Fault)) throw error
+        report({ ok: false, fault: error, usage: { fuel: 0, memory: 0, ms: 0 } }, flags)
+      } finally {
+        await started?.host.close()
+      }
+    })
+}
+
+function call({ named: [plugin], project }: Started, id: string, input: unknown, flags: Flags): Promise<Outcome> {
+  // A sync plugin holds the thread, so no handler would run. Without one, Ctrl-C still ends the process.
+  const blocks = (flags.placement ? [flags] : (project?.plugins ?? [])).some(({ placement }) => placement === 'sync')
+  return plugin.tryCall(id, input === undefined ? emptyInput(plugin.manifest, id) : input, {
+    signal: blocks ? undefined : interruption(),
+    onProgress: (progress) =>
+      showLog({ plugin: plugin.name, level: 'info', message: `progress ${stringify(progress)}` }),
+  })
+}
+
+function emptyInput({ capabilities }: Manifest, id: string): unknown {
+  const schema = capabilities.find((capability) => capability.id === id)?.input
+  return typeof schema === 'object' && schema.type === 'object' ? {} : null
+}
+
+function report(outcome: Outcome, { json }: Flags): void {
+  if (!outcome.ok) process.exitCode = EXIT.fault
+  if (json) print(stringify(outcome))
+  else if (!outcome.ok) reportFault(outcome.fault)
+  else if (typeof outcome.value === 'string') print(outcome.value)
+  else print(stringify(outcome.value, 2))
+}

@@ -1,0 +1,84 @@
+import { createHost, type NodeHost as Host, type HostOptions } from '../create-host.ts'
+import type { PluginHandle } from '../kernel/handle.ts'
+import type { LoadEntry, Loaded } from '../kernel/host.ts'
+import type { Manifest } from '../kernel/manifest.ts'
+import { expand } from './discover.ts'
+import { controlFiles, dataDirOf } from './open.ts'
+import { type Overrides, override, overrideNamed } from './overrides.ts'
+import type { PluginEntry, Project } from './project.ts'
+import { select } from './select.ts'
+
+export interface StartOptions extends Overrides {
+  /** Paths, or names in the project. These are started at once, and if one fails, so does the whole. */
+  names?: string[]
+  /** For `createHost`, on top of what the project says. */
+  host?: HostOptions
+  /** Runs before any plugin is loaded: the place to add middleware, listeners and trusted plugins. */
+  prepare?(host: Host, project: Project | undefined): unknown
+}
+
+export interface Started extends Loaded<string | Uint8Array> {
+  host: Host
+  project: Project | undefined
+  /** One for each of `names`. */
+  named: PluginHandle[]
+}
+
+const manifestAt = async (host: Host, path: string): Promise<Manifest> =>
+  (await host.kernel.loader.open(path as never, {})).manifest
+
+/** The entry that a path or a name stands for. No plugin is loaded. */
+export function findEntry(host: Host, word: string, entries: PluginEntry[]): Promise<PluginEntry> {
+  return select(word, entries, async (path) => (await manifestAt(host, path).catch(() => undefined))?.name)
+}
+
+/**
+ * A host with a project's plugins, and any others that are named. Its caller closes it.
+ *
+ * @example
+ * const { host, failures } = await startProject(await openProject(), { limits: { timeout: 5000 } })
+ */
+export async function startProject(project: Project | undefined, options: StartOptions = {}): Promise<Started> {
+  const entries = expand(project?.plugins ?? [])
+  const host = await createHost({
+    limits: project?.limits,
+    ...options.host,
+    dataDir: options.host?.dataDir ?? dataDirOf(project),
+    mounts: { ...project?.mounts, ...options.mounts },
+    protect: [...controlFiles(project), ...(options.host?.protect ?? [])],
+  })
+  try {
+    await options.prepare?.(host, project)
+    return { host, project, ...(await load(host, entries, options)) }
+  } catch (error) {
+    await host.close()
+    throw error
+  }
+}
+
+async function load(
+  host: Host,
+  entries: PluginEntry[],
+  options: StartOptions,
+): Promise<Omit<Started, 'host' | 'project'>> {
+  const loadOf = (entry: PluginEntry): LoadEntry<string> => {
+    const { name, origin: _, ...rest } = override(entry, options)
+    return { ...rest, as: name }
+  }
+  // One from outside comes last, so that it cannot take the name, and with it the storage, of one in the project.
+  const loads = new Map(entries.map((entry) => [entry, loadOf(entry)]))
+  const wanted: { path: string; name: string }[] = []
+  for (const word of options.names ?? []) {
+    const entry = await findEntry(host, word, [...loads.keys()])
+    const manifest = await manifestAt(host, entry.path)
+    loads.set(entry, { ...loadOf(overrideNamed(entry, options, manifest)), lazy: false })
+    wanted.push({ path: entry.path, name: entry.name ?? manifest.name })
+  }
+  const loaded = await host.loadAll([...loads.values()])
+  const named = wanted.map(({ path, name }) => {
+    const failure = loaded.failures.find((one) => one.path === path && one.name === name)
+    if (failure) throw failure.fault
+    return host.plugin(name)
+  })
+  return { ...loaded, named }
+}
