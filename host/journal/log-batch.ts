@@ -1,0 +1,41 @@
+const encoder = new TextEncoder()
+
+/** The room that a batch keeps between writes. It grows for a long line, and shrinks again. */
+const USUAL_SIZE = 256 * 1024
+
+/** Lines in UTF-8 that have not been written yet. */
+export class Batch {
+  bytes: Uint8Array = new Uint8Array(USUAL_SIZE)
+  view: DataView = new DataView(this.bytes.buffer)
+  length = 0
+
+  /** Makes room for `count` more bytes. */
+  reserve(count: number): void {
+    if (this.length + count > this.bytes.length) this.#resize(Math.max(this.length + count, 2 * this.bytes.length))
+  }
+
+  text(text: string): void {
+    this.reserve(3 * text.length)
+    this.length += encoder.encodeInto(text, this.bytes.subarray(this.length)).written
+  }
+
+  /** For short text that is known to be ASCII, which a loop copies sooner than an encoder is called. */
+  ascii(text: string): void {
+    this.reserve(text.length)
+    const { bytes, length } = this
+    for (let at = 0; at < text.length; at++) bytes[length + at] = text.charCodeAt(at)
+    this.length += text.length
+  }
+
+  clear(): void {
+    this.length = 0
+    if (this.bytes.length > USUAL_SIZE) this.#resize(USUAL_SIZE)
+  }
+
+  #resize(size: number): void {
+    const bytes = new Uint8Array(size)
+    bytes.set(this.bytes.subarray(0, this.length))
+    this.bytes = bytes
+    this.view = new DataView(bytes.buffer)
+  }
+}
