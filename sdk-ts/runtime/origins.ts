@@ -1,6 +1,6 @@
 /**
  * Where the bundle's code came from. The build makes this from the source map, and keeps of it only what an error needs.
- * Each span is a line and column of the bundle, both from 1, then the place that the code from there on was written:
+ * Each span is a line of the bundle (from 1) and a column (from 0), then where the code from there on was written:
  * an index into `files` and a line, or nothing for code that is not the author's.
  */
 export interface Origins {

@@ -16,7 +16,7 @@ export function originsOf({ sources, mappings }: SourceMap, isAuthors: (source: 
       const file = source === undefined ? -1 : fileOf[source]
       const place: [number?, number?] = file < 0 ? [] : [file, sourceLine + 1]
       const last = spans.at(-1)
-      if (last?.[2] !== place[0] || last?.[3] !== place[1]) spans.push([line + 1, column + 1, ...place])
+      if (last?.[2] !== place[0] || last?.[3] !== place[1]) spans.push([line + 1, column, ...place])
     }
   }
   return { files, spans }
