@@ -11,13 +11,14 @@ import { Context } from './context.ts'
 import type { LoadOptions, Package } from './driver.ts'
 import { Bus } from './events/bus.ts'
 import { Hooks } from './events/hooks.ts'
+import { LAST_EVENTS_MS } from './events/listener.ts'
 import { DEFAULT_LIMITS, type Limits, type LimitsInput, parseLimit, parseLimits } from './limits.ts'
 import { Directory } from './plugins/directory.ts'
 import { MemoryBudget } from './plugins/memory.ts'
 import type { Release } from './plugins/release.ts'
 import { DEFAULT_SUPERVISION, type Supervision } from './plugins/supervisor.ts'
 import type { Disposer } from './scope.ts'
-import { type Clock, inBackground, pause, realClock } from './time.ts'
+import { atMost, type Clock, inBackground, pause, realClock } from './time.ts'
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'fatal'] as const
 
@@ -53,9 +54,6 @@ export interface Loader<Source = never> {
   open(source: Source, options: LoadOptions): Promise<Package>
   compile(schema: Schema, options?: { defaults: boolean }): Awaitable<Check>
 }
-
-/** Events that wait when the host closes get this long to be delivered. */
-const LAST_EVENTS_MS = 2000
 
 /** The parts of one host, and the points at which services, journals and servers join them. */
 export class Kernel {
@@ -127,8 +125,7 @@ export class Kernel {
 
   async #close(): Promise<void> {
     this.#stopHealthChecks?.()
-    const keepAlive = realClock.after(LAST_EVENTS_MS, () => {})
-    await this.bus.settled(LAST_EVENTS_MS).finally(keepAlive)
+    await atMost(LAST_EVENTS_MS, this.bus.settled())
     for (const plugin of [...this.plugins].reverse()) await this.plugins.unload(plugin)
     for (const release of this.onClose.splice(0).reverse()) await release()
   }

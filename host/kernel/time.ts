@@ -30,6 +30,15 @@ export function inBackground(ms: number, callback: () => void): Disposer {
   return () => clearTimeout(timer)
 }
 
+/** Waits for a promise, but no longer than `ms`. */
+export async function atMost(ms: number, promise: Promise<unknown>): Promise<void> {
+  let cancel: Disposer | undefined
+  const late = new Promise<void>((resolve) => {
+    cancel = realClock.after(ms, resolve)
+  })
+  await Promise.race([promise, late]).finally(cancel)
+}
+
 /** How long plugins may keep the thread before timers and I/O get their turn. */
 const TURN_MS = 4
 

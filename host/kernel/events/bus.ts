@@ -3,7 +3,7 @@ import { Fault, type FaultData } from '../../wire/fault.ts'
 import type { Call } from '../calls/call.ts'
 import type { Kernel } from '../kernel.ts'
 import { isId } from '../pattern.ts'
-import { inBackground, now, pause } from '../time.ts'
+import { now, pause } from '../time.ts'
 import { Envelope, MAX_CHAIN_DEPTH, MAX_CHAIN_SIZE, type Origin } from './envelope.ts'
 import type { Listener } from './listener.ts'
 import { inOrder, Subscriptions } from './subscriptions.ts'
@@ -27,7 +27,7 @@ export class Bus {
   delivering: Envelope | undefined
   readonly #kernel: Kernel
   readonly #lastLogged = new WeakMap<Listener, number>()
-  readonly #onRest = new Set<() => void>()
+  readonly #onRest: (() => void)[] = []
   #deliveries = 0
   #lastTopic = 'host'
 
@@ -59,23 +59,14 @@ export class Bus {
     }
   }
 
-  /** Resolves when no event waits or runs, or after `ms` if that comes first. */
-  settled(ms = Infinity): Promise<void> {
-    return new Promise((resolve) => {
-      const done = (): void => {
-        cancel?.()
-        this.#onRest.delete(done)
-        resolve()
-      }
-      const cancel = ms < Infinity ? inBackground(ms, done) : undefined
-      this.#onRest.add(done)
-      if (this.active === 0) done()
-    })
+  /** Resolves when no event waits or runs. */
+  async settled(): Promise<void> {
+    if (this.active > 0) await new Promise<void>((resolve) => this.#onRest.push(resolve))
   }
 
   /** A listener has nothing left to do. */
   rest(): void {
-    if (--this.active === 0 && this.#onRest.size) for (const done of this.#onRest) done()
+    if (--this.active === 0 && this.#onRest.length) for (const resolve of this.#onRest.splice(0)) resolve()
   }
 
   /** Keeps a stream of events from holding the thread. */

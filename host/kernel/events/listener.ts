@@ -9,6 +9,8 @@ import type { Envelope } from './envelope.ts'
 /** Rides out a burst. A listener that is further behind will not catch up, and must not take the host's memory. */
 export const MAX_WAITING_EVENTS = 10_000
 const MAX_WAITING_BYTES = 64 * 2 ** 20
+/** Events that wait when a plugin stops, or the host closes, get this long to be delivered. */
+export const LAST_EVENTS_MS = 2000
 /** A delivery that takes longer is reported. */
 const SLOW_MS = 1000
 /** Drops are reported together, so that a flood does not become a flood of reports. */
@@ -42,6 +44,7 @@ export class Listener {
   #state: 'idle' | 'due' | 'busy' = 'idle'
   #reported = 0
   #cancelReport: Disposer | undefined
+  #onIdle: (() => void) | undefined
 
   constructor(bus: Bus, recipient: Recipient) {
     this.#bus = bus
@@ -68,6 +71,14 @@ export class Listener {
     this.#state = 'due'
     this.#bus.active++
     resolved.then(this.#wake)
+  }
+
+  /** Resolves when it has got through its events. Undefined if it has none. */
+  drained(): Promise<void> | undefined {
+    if (this.#state === 'idle') return undefined
+    return new Promise((resolve) => {
+      this.#onIdle = resolve
+    })
   }
 
   /** Gives up on the events that wait, and reports them as dropped. */
@@ -105,6 +116,8 @@ export class Listener {
       return
     }
     this.#state = 'idle'
+    this.#onIdle?.()
+    this.#onIdle = undefined
     this.#bus.rest()
   }
 

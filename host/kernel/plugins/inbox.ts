@@ -20,6 +20,7 @@ export class Inbox implements Recipient {
   readonly #plugin: Plugin
   readonly #events = new Scope()
   readonly #hooks = new Scope()
+  readonly #pauses = new Scope()
 
   constructor(plugin: Plugin) {
     this.name = plugin.name
@@ -31,10 +32,7 @@ export class Inbox implements Recipient {
   /** Subscribes to what the current release declares. Events that already wait stay. */
   open(): void {
     const { release, kernel } = this.#plugin
-    this.#events.dispose()
-    this.#hooks.dispose()
-    kernel.bus.plugins.refresh()
-    kernel.hooks.refresh()
+    this.close()
     if (release.trusted) return
     for (const pattern of release.manifest.listens) {
       this.#events.defer(kernel.bus.plugins.add(pattern, this.listener, (topic) => release.allows(`listen:${topic}`)))
@@ -46,8 +44,18 @@ export class Inbox implements Recipient {
 
   /** A plugin that failed keeps its hooks, which then veto: a broken guard must not leave the door open. */
   close({ keepHooks = false } = {}): void {
+    const { bus, hooks } = this.#plugin.kernel
     this.#events.dispose()
     if (!keepHooks) this.#hooks.dispose()
+    // Whether a trusted plugin hears depends on its state.
+    bus.plugins.refresh()
+    hooks.refresh()
+    this.wake()
+  }
+
+  /** Has a listener that is waiting out a delay look again. */
+  wake(): void {
+    this.#pauses.dispose()
   }
 
   hears(topic: string): boolean {
@@ -64,7 +72,7 @@ export class Inbox implements Recipient {
     if (delay <= 0) return undefined
     return new Promise((resume) => {
       const cancel = inBackground(Math.min(delay, 60_000), () => wake())
-      const wake = this.#events.defer(() => {
+      const wake = this.#pauses.defer(() => {
         cancel()
         resume()
       })

@@ -2,7 +2,8 @@ import { type Steps, wait } from '../../wire/awaitable.ts'
 import { Fault } from '../../wire/fault.ts'
 import type { Call } from '../calls/call.ts'
 import type { LoadOptions, Package } from '../driver.ts'
-import { realClock } from '../time.ts'
+import { LAST_EVENTS_MS } from '../events/listener.ts'
+import { atMost, realClock } from '../time.ts'
 import { checkDependencies, checkDependents, dependenciesOf } from './dependencies.ts'
 import type { Plugin } from './plugin.ts'
 import { Release } from './release.ts'
@@ -50,8 +51,8 @@ export class Lifecycle {
         if (dependent.accepting) await dependent.lifecycle.stop({ follows: true })
       }
       plugin.state = 'stopping'
-      plugin.inbox.listener.clear()
       plugin.inbox.close({ keepHooks: follows })
+      await this.#deliverLastEvents()
       const cancel = realClock.after(GRACE_MS, () => plugin.queue.abort(() => plugin.unavailable()))
       await plugin.exclusively((job) => this.#bringDown(job, plugin.release)).finally(cancel)
       this.isUp = false
@@ -144,6 +145,17 @@ export class Lifecycle {
     plugin.inbox.close({ keepHooks: true })
     plugin.announce('failed', { code: fault.code, message: fault.message })
     return fault
+  }
+
+  async #deliverLastEvents(): Promise<void> {
+    const plugin = this.#plugin
+    const { allListeners } = plugin
+    // One that is being throttled would only run out the time.
+    const patient = this.isUp && plugin.supervisor.eventDelay < LAST_EVENTS_MS
+    const pending = patient ? allListeners.flatMap((listener) => listener.drained() ?? []) : []
+    if (pending.length) await atMost(LAST_EVENTS_MS, Promise.all(pending))
+    for (const listener of allListeners) listener.clear()
+    plugin.inbox.wake()
   }
 
   #ready(parent?: Call): Promise<void> | undefined {

@@ -56,10 +56,15 @@ export class Plugin {
     return this.state === 'started' || this.state === 'starting' || this.state === 'registered'
   }
 
+  get allListeners(): Listener[] {
+    return [this.inbox.listener, ...this.listeners.keys()]
+  }
+
   /** Takes a call or an event, and runs it in its turn. */
   readonly submit = (call: Call): Awaitable<unknown> => {
     const { driver, trusted } = this.release
-    if (!this.accepting) throw this.unavailable()
+    const isLastEvent = this.state === 'stopping' && call.kind === 'event' && !call.parent
+    if (!this.accepting && !isLastEvent) throw this.unavailable()
     if (call.sync) {
       if (!trusted && driver?.placement !== 'sync') throw cannotWait(call)
       // A caller near the end of the stack overflows here, and not in the middle of another plugin's state.

@@ -21,8 +21,7 @@ export interface PluginStats extends CounterStats {
 }
 
 export function statsOf(plugin: Plugin): PluginStats {
-  const { name, state, release, supervisor, queue, counters } = plugin
-  const listeners = [plugin.inbox.listener, ...plugin.listeners.keys()]
+  const { name, state, release, supervisor, queue, counters, allListeners: listeners } = plugin
   const sum = (field: 'depth' | 'dropped'): number => listeners.reduce((total, listener) => total + listener[field], 0)
   const work = [...counters].filter(([key]) => key !== ':lifecycle')
   return {

@@ -79,7 +79,7 @@ class TrustedInstance implements Instance {
     const { bus, hooks } = plugin.kernel
     const { call, emit, dispatch } = new TrustedOutlet(plugin.kernel, release)
     // For the length of a swap both versions are subscribed, and only the current one may hear.
-    const isCurrent = (): boolean => plugin.release === release
+    const isCurrent = (): boolean => plugin.release === release && plugin.accepting
     return {
       name,
       get config(): never {
