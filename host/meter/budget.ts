@@ -40,6 +40,8 @@ const NO_SLICE_YET = -1
  * budget.used // { fuel, memory }
  */
 export class Budget {
+  /** While this is set, `link` gives no start function: a snapshot that is about to be adopted has what those did. */
+  dormant = false
   readonly #tank = new Tank()
   readonly #store = new Store()
   readonly #hooks: Record<Exclude<Hook, 'fillOthers' | 'balanceOfOthers'>, unknown>
@@ -167,7 +169,7 @@ export class Budget {
     this.#store.add(controls, storage)
     // A memory or a table that the host made is only known now.
     this.#require(0)
-    return { instance, start }
+    return { instance, start: this.dormant ? undefined : start }
   }
 
   /** Copies every memory and every mutable global. Take it between calls. */

@@ -21,8 +21,17 @@ export async function preparedOf(bytes: Uint8Array, file: string, hash: string =
   return cached('code', hash, prepare).catch((error) => Promise.reject(invalid(file, error)))
 }
 
+/** Each is told of every binary that is loaded. Only a journal wants to keep one. */
+export const binaryListeners = new Set<(code: Code, bytes: Uint8Array) => void>()
+
 /** The compiled form of a binary, which every plugin with the same bytes shares. */
 export async function codeOf(bytes: Uint8Array, file: string): Promise<Code> {
+  const code = await sharedCodeOf(bytes, file)
+  for (const listener of binaryListeners) listener(code, bytes)
+  return code
+}
+
+async function sharedCodeOf(bytes: Uint8Array, file: string): Promise<Code> {
   const hash = sha256(bytes)
   const known = compiled.get(hash)
   const shared = known instanceof WeakRef ? known.deref() : known

@@ -26,6 +26,7 @@ function handle(message: ToThread): void {
   const { id } = message
   if (message.type === 'enter') enter(id, message.entry)
   else if (message.type === 'answer') answers.set(id, message.answer)
+  else if (message.type === 'save') send({ type: 'saved', id, state: guests.get(id)?.machine.save() })
   else if (message.type === 'dispose') guests.delete(id)
   else guests.set(id, { machine: new Machine(message.code, link, message.settings), stop: message.stop })
 }

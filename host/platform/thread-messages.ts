@@ -1,4 +1,4 @@
-import type { Answer, Entry, Exit, Request, Result } from '../sandbox/boundary.ts'
+import type { Answer, Entry, Exit, GuestState, Request, Result } from '../sandbox/boundary.ts'
 import type { Code } from '../sandbox/code.ts'
 import type { MachineSettings } from '../sandbox/machine.ts'
 import type { Encoded } from '../wire/codec.ts'
@@ -8,12 +8,14 @@ export type ToThread = { id: number } & (
   | { type: 'create'; code: Code; settings: MachineSettings; stop: Int32Array }
   | { type: 'enter'; entry: Entry }
   | { type: 'answer'; answer: Answer }
+  | { type: 'save' }
   | { type: 'dispose' }
 )
 
 export type FromThread = { id: number } & (
   | { type: 'ask'; request: Request }
   | { type: 'exit'; exit: Exit; result: Result | undefined }
+  | { type: 'saved'; state: GuestState | undefined }
 )
 
 /** A view would take all of its buffer to the other thread, and that may be a guest's whole memory. */

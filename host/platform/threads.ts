@@ -1,5 +1,5 @@
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads'
-import type { Entry, Exit, Guest, World } from '../sandbox/boundary.ts'
+import type { Entry, Exit, Guest, GuestState, World } from '../sandbox/boundary.ts'
 import type { Code } from '../sandbox/code.ts'
 import type { MachineSettings } from '../sandbox/machine.ts'
 import { after } from '../wire/awaitable.ts'
@@ -111,6 +111,7 @@ class RemoteGuest implements Guest {
   readonly #thread: Thread
   readonly #onDispose: () => void
   #visit: { world: World; leave(exit: Exit): void } | undefined
+  #onSaved: ((state?: GuestState) => void) | undefined
 
   constructor(thread: Thread, id: number, onDispose: () => void) {
     this.id = id
@@ -141,9 +142,23 @@ class RemoteGuest implements Guest {
     })
   }
 
+  save(): Promise<GuestState | undefined> {
+    return new Promise((resolve) => {
+      this.#thread.occupy(1)
+      this.#onSaved = (state): void => {
+        this.#onSaved = undefined
+        this.#thread.occupy(-1)
+        resolve(state)
+      }
+      this.#thread.send({ type: 'save', id: this.id })
+      if (this.#thread.lost) this.crash()
+    })
+  }
+
   receive(message: FromThread): void {
     const { id } = this
-    if (!this.#visit) return
+    if (message.type === 'saved') this.#onSaved?.(message.state)
+    if (message.type === 'saved' || !this.#visit) return
     const { world, leave } = this.#visit
     if (message.type === 'ask') {
       after(world.ask(message.request), (answer) =>
@@ -156,6 +171,7 @@ class RemoteGuest implements Guest {
   }
 
   crash(): void {
+    this.#onSaved?.()
     const fault = { code: 'trap', message: `its thread is gone: ${this.#thread.lost}` } as const
     this.#visit?.leave({ end: 'crashed', fault, fuel: 0, memory: 0 })
   }

@@ -1,10 +1,13 @@
 // All that passes between a guest and its host, as plain data. So the same guest runs on this thread, on another one,
 // or against a journal.
-import type { CallKind } from '../kernel/calls/call.ts'
+import type { Call, CallKind } from '../kernel/calls/call.ts'
 import type { Disposer } from '../kernel/scope.ts'
+import type { Snapshot } from '../meter/store.ts'
 import type { Awaitable } from '../wire/awaitable.ts'
 import type { Encoded } from '../wire/codec.ts'
 import type { FaultData } from '../wire/fault.ts'
+
+export { FUEL_RULES } from '../meter/rules.ts'
 
 /** The host enters the guest. */
 export interface Entry {
@@ -16,6 +19,19 @@ export interface Entry {
   meta: Encoded | undefined
   fuel: number
   memory: number
+  /** For a replay, in place of `poll`: it is stopped at the first end of a slice by which it has burned this much. */
+  stopAt?: number
+  /** For a replay, in a guest's first entry: it goes on from where another instance of the same code was saved. */
+  resume?: GuestState
+}
+
+/** An instance between two entries. */
+export interface GuestState {
+  snapshot: Snapshot
+  /** What `Program.save` gave. */
+  program: unknown
+  /** It goes back to this state after every entry. */
+  resets: boolean
 }
 
 /** The contract's `fault`. */
@@ -61,6 +77,8 @@ export interface Exit {
 
 /** The host, as a guest sees it during one entry. None of these throws. */
 export interface World {
+  /** The work that the entry is for, where there is a kernel. */
+  readonly call?: Call
   ask(request: Request): Awaitable<Answer>
   /** Whether to go on, asked at the end of each slice of fuel. */
   poll(): Awaitable<boolean>
@@ -73,5 +91,7 @@ export interface World {
 /** One instance of a plugin, wherever it runs. */
 export interface Guest {
   enter(entry: Entry, world: World): Awaitable<Exit>
+  /** Its state between two entries, unless a new instance could not take that on. */
+  save(): Awaitable<GuestState | undefined>
   dispose(): void
 }

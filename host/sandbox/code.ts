@@ -29,6 +29,10 @@ export interface Program {
   run(entry: Entry): Awaitable<void>
   /** Notes what the host holds for the guest. The function that it returns goes back to that, or says that it cannot. */
   mark(): () => boolean
+  /** What the host holds for the guest, as a value that JSON with tags can hold, or undefined if it cannot be copied. */
+  save?(): unknown
+  /** Takes on what `save` gave. The program was linked while `budget.dormant`, so none of the guest's code has run. */
+  load?(saved: unknown): void
 }
 
 /** Instantiates code of one kind, and runs its start functions. */

@@ -31,6 +31,10 @@ export class SandboxInstance implements Instance, World {
     this.#exchange = new Exchange(release)
   }
 
+  get call(): Call {
+    return this.#call
+  }
+
   run(call: Call): Awaitable<unknown> {
     const { kind, parcel, limits = this.#release.limits } = call
     const json = this.#driver.prefersJson

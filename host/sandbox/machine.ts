@@ -3,7 +3,7 @@ import { Budget } from '../meter/budget.ts'
 import { type Awaitable, after, attempt } from '../wire/awaitable.ts'
 import { decode, type Encoded, encode } from '../wire/codec.ts'
 import { Fault, type FaultCode } from '../wire/fault.ts'
-import type { Answer, Entry, Exit, Guest, Request, Result, World } from './boundary.ts'
+import type { Answer, Entry, Exit, Guest, GuestState, Request, Result, World } from './boundary.ts'
 import type { Code, Linker, Program } from './code.ts'
 import { crashOf } from './crash.ts'
 
@@ -40,7 +40,10 @@ export class Machine implements Guest {
       fuel: 0,
       memory: 0,
       suspend: this.suspend,
-      onSlice: (): Awaitable<boolean> => this.#world.poll(),
+      onSlice: (): Awaitable<boolean> => {
+        const { stopAt } = this.#entry
+        return stopAt === undefined ? this.#world.poll() : this.budget.fuelUsed < stopAt
+      },
     })
   }
 
@@ -48,6 +51,12 @@ export class Machine implements Guest {
     this.#entry = entry
     this.#world = world
     return attempt(this.#run, this.#returned, this.#ended)
+  }
+
+  save(): GuestState | undefined {
+    const program = this.#program?.save?.()
+    const snapshot = program === undefined ? undefined : this.budget.snapshot()
+    return snapshot?.adoptable ? { snapshot, program, resets: !!this.#reset } : undefined
   }
 
   dispose(): void {
@@ -93,6 +102,7 @@ export class Machine implements Guest {
   // The first entry links the guest too, so that start functions have a budget and a world like any other code.
   readonly #run = (): Awaitable<void> => {
     const entry = this.#entry
+    if (entry.resume) this.#resume(entry.resume)
     this.budget.begin(entry.fuel, entry.memory)
     this.#program ??= this.#link(this.#code, this)
     return this.#program.run(entry)
@@ -102,12 +112,25 @@ export class Machine implements Guest {
     const exit = this.#exit('returned')
     if (this.#reset?.() === false) exit.end = 'spent'
     const { kind, name } = this.#entry
-    if (this.#settings.perCall && kind === 'lifecycle' && name === 'start') {
-      const snapshot = this.budget.snapshot()
-      const resetProgram = (this.#program as Program).mark()
-      this.#reset = (): boolean => resetProgram() && this.budget.restore(snapshot)
-    }
+    if (this.#settings.perCall && kind === 'lifecycle' && name === 'start') this.#mark()
     return exit
+  }
+
+  #mark(): void {
+    const snapshot = this.budget.snapshot()
+    const resetProgram = (this.#program as Program).mark()
+    this.#reset = (): boolean => resetProgram() && this.budget.restore(snapshot)
+  }
+
+  #resume({ snapshot, program, resets }: GuestState): void {
+    // Its memory was within the limit of an earlier entry, which may have been higher than this one's.
+    this.budget.begin(0, Infinity)
+    this.budget.dormant = true
+    this.#program = this.#link(this.#code, this)
+    this.budget.dormant = false
+    this.budget.adopt(snapshot)
+    this.#program.load?.(program)
+    if (resets) this.#mark()
   }
 
   readonly #ended = (error: unknown): Exit => {

@@ -15,7 +15,7 @@ export interface SandboxDriver extends Driver {
 export type Threads = (code: Code, settings: MachineSettings) => Promise<Guest>
 
 /** Stands between a guest and its world, to see all that passes. */
-export type Tap = (guest: Guest, release: Release, code: Code) => Guest
+export type Tap = (guest: Guest, release: Release, code: Code, settings: MachineSettings) => Guest
 
 export const HAS_JSPI: boolean = 'Suspending' in WebAssembly
 
@@ -32,7 +32,7 @@ export class Sandbox {
     const placement = this.#placementFor(release)
     const settings = { placement, perCall: release.manifest.instances === 'per-call' }
     const instance = (guest: Guest): SandboxInstance =>
-      new SandboxInstance(this.tap?.(guest, release, code) ?? guest, driver, release)
+      new SandboxInstance(this.tap?.(guest, release, code, settings) ?? guest, driver, release)
     const threads = placement === 'worker' ? this.#threads : undefined
     const driver: SandboxDriver = {
       placement,

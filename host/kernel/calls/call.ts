@@ -58,6 +58,8 @@ export class Call {
   deadline = Infinity
   /** What the guest logged as `fatal`. */
   lastWords: string | undefined
+  /** The id that a journal gave its latest entry into a guest, or 0. */
+  recordedAs = 0
 
   /** The queue that it stands in, and the calls of which one must end before it goes on. They reveal deadlocks. */
   queue: Queue | undefined

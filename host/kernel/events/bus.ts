@@ -25,6 +25,8 @@ export class Bus {
   active = 0
   /** The event that a function of the embedder's is handling just now. */
   delivering: Envelope | undefined
+  /** Sees each event as it is sent. It is no listener: it has no queue, and no part in a dispatch's replies. */
+  tap: ((envelope: Envelope) => void) | undefined
   readonly #kernel: Kernel
   readonly #lastLogged = new WeakMap<Listener, number>()
   readonly #onRest: (() => void)[] = []
@@ -51,7 +53,7 @@ export class Bus {
 
   /** Emits one of the host's own events. That never fails: a chain that has run away just ends. */
   announce(topic: string, payload: unknown, origin?: Origin, to?: string): void {
-    if (!to && this.plugins.find(topic).length + this.observers.find(topic).length === 0) return
+    if (!to && !this.tap && this.plugins.find(topic).length + this.observers.find(topic).length === 0) return
     try {
       this.emit(new Envelope(topic, payload, 'host', origin), to)
     } catch (error) {
@@ -89,6 +91,7 @@ export class Bus {
     const { topic } = envelope.event
     if (topic !== this.#lastTopic) this.#lastTopic = checkTopic(topic)
     if (envelope.isRunaway) throw runaway(topic)
+    this.tap?.(envelope)
     const plugins = to === undefined ? this.plugins.find(topic) : this.#kernel.plugins.require(to).listenersOf(topic)
     if (this.observers.isEmpty) return plugins
     const observers = this.observers.find(topic)

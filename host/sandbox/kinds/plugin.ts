@@ -2,7 +2,7 @@ import type { CallKind } from '../../kernel/calls/call.ts'
 import { type Awaitable, after } from '../../wire/awaitable.ts'
 import type { Entry } from '../boundary.ts'
 import type { Code, Program } from '../code.ts'
-import type { Linked, RawBinding, RawExport } from '../component/binding.ts'
+import type { Linked, RawBinding, RawExport, SavedHandles } from '../component/binding.ts'
 import type { CoreFunction } from '../component/guard.ts'
 import { link } from '../component/link.ts'
 import type { GuestMemory } from '../component/memory.ts'
@@ -22,7 +22,12 @@ export function linkPlugin({ blueprint: { plan }, modules }: Code, machine: Mach
   const exported = (kind: CallKind): RawExport =>
     linked.exports[plan.exports.findIndex((func) => contractName(func) === EXPORTS[kind])].raw as RawExport
   const exports = { call: exported('call'), event: exported('event'), lifecycle: exported('lifecycle') }
-  return { run: (entry) => run(exports[entry.kind], entry, machine), mark: () => markHandles(linked) }
+  return {
+    run: (entry) => run(exports[entry.kind], entry, machine),
+    mark: () => markHandles(linked),
+    save: () => linked.handles.save(),
+    load: (saved) => linked.handles.restore(saved as SavedHandles),
+  }
 }
 
 function run(func: RawExport, { name, input, meta }: Entry, machine: Machine): Awaitable<void> {
