@@ -2,7 +2,6 @@
 import { createHash } from 'node:crypto'
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { basename, dirname } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 
 const { bin, exports, version, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
@@ -11,16 +10,22 @@ const sources = readdirSync('host', { recursive: true })
 const threads = sources.filter((file) => file.endsWith('.thread.ts'))
 const commands = sources.filter((file) => basename(dirname(file)) === 'commands').map((file) => basename(file, '.ts'))
 
-// These go into the bundle, each with its licence. The wire adds packers to msgpackr, which must not reach the copy
-// that an application uses. Of valibot, every start would load the whole for the sake of a few functions.
-const INLINED = ['msgpackr', 'valibot']
-const inline = {
+// Packages are left out of the bundle, but for those that every start loads. Each is then one file less to find, and
+// the packers that the wire adds to msgpackr do not reach the copy that an application uses.
+const INLINED = ['msgpackr', 'valibot', 'fastest-levenshtein', 'env-paths', 'is-safe-filename']
+const inline = (names) => ({
   name: 'inline',
   setup({ onResolve }) {
-    const filter = new RegExp(`^(${INLINED.join('|')})(/|$)`)
-    onResolve({ filter }, ({ path }) => ({ path: fileURLToPath(import.meta.resolve(path)), sideEffects: false }))
+    onResolve({ filter: /^[\w@]/ }, ({ path, kind }) => {
+      if (kind === 'entry-point' || names.includes(path.split('/')[0])) return undefined
+      return { path, external: true }
+    })
+    for (const name of names) {
+      const licence = readdirSync(`node_modules/${name}`).find((file) => /^licen[cs]e/i.test(file))
+      cpSync(`node_modules/${name}/${licence}`, `dist/licenses/${name}`)
+    }
   },
-}
+})
 
 // What the cache holds is made and read by these parts, so any change to them starts it afresh.
 const buildHash = createHash('sha256').update(JSON.stringify([version, dependencies]))
@@ -30,8 +35,19 @@ for (const file of sources
   buildHash.update(readFileSync(`host/${file}`))
 }
 
+const define = { COMMANDS: JSON.stringify(commands), BUILD: JSON.stringify(buildHash.digest('hex').slice(0, 16)) }
+const common = {
+  bundle: true,
+  platform: 'node',
+  mainFields: ['module', 'main'],
+  target: 'es2023',
+  sourcemap: 'linked',
+  logLevel: 'warning',
+}
+
 rmSync('dist', { recursive: true, force: true })
 await build({
+  ...common,
   entryPoints: [
     ...published.map((file) => file.replace('./dist/', '').replace(/\.js$/, '.ts')).filter(existsSync),
     // Beside the chunks, so that any of them can name a thread relative to itself.
@@ -40,18 +56,17 @@ await build({
   outdir: 'dist',
   outbase: '.',
   chunkNames: 'chunks/[name]-[hash]',
-  define: { COMMANDS: JSON.stringify(commands), BUILD: JSON.stringify(buildHash.digest('hex').slice(0, 16)) },
-  bundle: true,
+  define,
   splitting: true,
-  packages: 'external',
-  plugins: [inline],
   format: 'esm',
-  platform: 'node',
-  target: 'es2023',
-  sourcemap: 'linked',
-  logLevel: 'warning',
+  plugins: [inline(INLINED)],
 })
-for (const name of INLINED) {
-  const licence = readdirSync(`node_modules/${name}`).find((file) => /^licen[cs]e/i.test(file))
-  cpSync(`node_modules/${name}/${licence}`, `dist/licenses/${name}`)
-}
+await build({
+  ...common,
+  entryPoints: ['host/cli/call-alone.ts'],
+  outfile: 'dist/chunks/call.cjs',
+  define: { ...define, 'import.meta.url': 'moduleUrl' },
+  banner: { js: `'use strict'; const moduleUrl = require('node:url').pathToFileURL(__filename).href;` },
+  format: 'cjs',
+  plugins: [inline([...INLINED, 'commander'])],
+})

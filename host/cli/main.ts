@@ -1,16 +1,27 @@
 #!/usr/bin/env node
-import { mkdirSync } from 'node:fs'
-import { join } from 'node:path'
-import envPaths from 'env-paths'
+import { cacheDir } from '../platform/folders.ts'
 
-// Node 22 and later can keep compiled code, for what is loaded after this. By default they keep it in a shared folder.
-const { enableCompileCache } = process.getBuiltinModule('module') as { enableCompileCache?(folder: string): void }
+/** The names of the files in `commands/`, which the build fills in. */
+declare const COMMANDS: string[]
+
+// Importing these would load all that they export lazily, such as streams.
+const { mkdirSync } = process.getBuiltinModule('fs')
+const modules = process.getBuiltinModule('module')
+
 try {
-  const folder = join(envPaths('mortise', { suffix: '' }).cache, 'node')
+  // Node 22 and later can keep compiled code, for what is loaded after this. By default they keep it in a shared folder.
+  const folder = `${cacheDir()}/node`
   mkdirSync(folder, { recursive: true, mode: 0o700 })
-  enableCompileCache?.(folder)
+  ;(modules as { enableCompileCache?(folder: string): void }).enableCompileCache?.(folder)
 } catch {
   // With no cache folder, a command only starts more slowly.
 }
 
-await import('./program.ts')
+const chosen = process.argv[2]
+if (chosen === 'call') modules.createRequire(import.meta.url)('../../chunks/call.cjs')
+else {
+  // Only help and suggestions need every command.
+  const names = COMMANDS.includes(chosen) ? [chosen] : COMMANDS
+  const commands = await Promise.all(names.map(async (name) => [name, (await import(`./commands/${name}.ts`)).default]))
+  await (await import('./program.ts')).run(Object.fromEntries(commands))
+}

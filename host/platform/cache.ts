@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto'
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { deserialize, serialize } from 'node:v8'
-import envPaths from 'env-paths'
+import { cacheDir } from './folders.ts'
 
 /** A hash of the source of all that makes or reads an entry, which the build fills in. */
 declare const BUILD: string
@@ -11,9 +11,6 @@ declare const BUILD: string
 const MAX_AGE_MS = 30 * 24 * 3600_000
 
 export const sha256 = (content: string | Uint8Array): string => createHash('sha256').update(content).digest('hex')
-
-/** The entries are code that the host runs, so they are never in a project, where a plugin's author could put them. */
-export const cacheDir = (): string => process.env.MORTISE_CACHE_DIR || envPaths('mortise', { suffix: '' }).cache
 
 let pruned = false
 

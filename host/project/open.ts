@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
-import envPaths from 'env-paths'
 import { cached, sha256 } from '../platform/cache.ts'
+import { userDataDir } from '../platform/folders.ts'
 import { Fault } from '../wire/fault.ts'
 import { formatSize } from '../wire/units.ts'
 import { LOCK_FILE, MAX_PROJECT_SIZE, PROJECT_FILE, type Project } from './project.ts'
@@ -38,7 +38,7 @@ function readSource(file: string): string {
 
 /** Where plugins keep their data: beside the project or, without one, in the user's data folder. */
 export function dataDirOf(project: Project | undefined): string {
-  return project ? join(dirname(project.file), '.mortise') : envPaths('mortise', { suffix: '' }).data
+  return project ? join(dirname(project.file), '.mortise') : userDataDir()
 }
 
 /** The files that say what plugins may do. One that is not there yet counts, or a plugin could write it. */
