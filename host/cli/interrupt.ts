@@ -1,5 +1,5 @@
 /** Room for plugins to stop in order, and short enough to feel like an answer to the key. */
-const GRACE_MS = 1000
+const GRACE_MS = 300
 
 /**
  * A signal that Ctrl-C or SIGTERM aborts. The process then has a moment to end by itself, since closing a host waits

@@ -41,7 +41,7 @@ test.each([
   ['out-of-memory', ['probe.hog', '{"bytes": 9000000}', '--memory', '4mib'], '4 MiB'],
   ['timeout', ['probe.spin', '{}', '--timeout', '500ms', '--fuel', 'none', '--placement', 'worker'], '500 ms'],
   ['not-found', ['probe.ecoh'], 'probe.echo'],
-  ['failed', ['probe.fail', '{"code": "no", "message": "\\u001b[2JNo"}'], '\\u001b[2JNo'],
+  ['failed', ['probe.fail', '{"code": "no", "message": "\\u001b[2JNo"}'], '\\u001b[2JNo\n{"code":"no"'],
 ])('the fault %s goes to stderr, with status 1', async (code, args, words) => {
   const { status, stdout, stderr } = await callProbe(...args)
   expect([status, stdout, stderr.split(':')[0]]).toEqual([1, '', code])
@@ -72,7 +72,7 @@ test.each([
   expect(await callProbe(...args)).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining(words) })
 })
 
-test('Ctrl-C cancels a call that would never end, and logs go to stderr', async () => {
+test('Ctrl-C cancels a call that would last ten minutes, and logs go to stderr', async () => {
   const calls = [
     { capability: 'log.write', input: { message: 'Waiting' } },
     { capability: 'timer.sleep', input: { ms: 600_000 } },
@@ -105,6 +105,7 @@ describe('in a project', () => {
   test.each([
     ['its name there', 'main', 'a.config', { keep: 1, retry: { ms: 5 } }],
     ['its path', './plugins/first/', 'a.config', { keep: 1, retry: { ms: 5 } }],
+    ['its name, in the id too', 'main', 'main/a.config', { keep: 1, retry: { ms: 5 } }],
     ["its manifest's name", 'b', 'b.config', {}],
   ])('a plugin is found by %s', async (_, word, id, value) => {
     expect(JSON.parse((await mortise(['call', word, id], { cwd: project() })).stdout)).toEqual(value)
@@ -143,7 +144,8 @@ describe('in a project', () => {
   test('a warm call loads no parser and no schema compiler, and still sees an edit', async () => {
     const plugins = `plugins: [{ name: md, path: "${ROOT}plugins/markdown" }]`
     const cwd = folderWith({ 'mortise.yaml': plugins })
-    const run = () => mortise(['call', 'md', 'markdown.render', '{"text": "a"}'], { cwd, env: { NODE_DEBUG: 'esm' } })
+    const run = () =>
+      mortise(['call', 'md', 'markdown.render', '{"text": "a"}'], { cwd, env: { NODE_DEBUG: 'esm,module' } })
     const heavy = ({ stderr }) => [
       ...new Set(stderr.match(/(?<=node_modules\/)(ajv|yaml|valibot|re2js|semver)(?=\/)/g)),
     ]

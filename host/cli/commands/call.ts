@@ -4,11 +4,12 @@ import type { Manifest } from '../../kernel/manifest.ts'
 import type { Started } from '../../project/start.ts'
 import { Fault } from '../../wire/fault.ts'
 import { stringify } from '../../wire/json.ts'
+import { clip } from '../../wire/problem.ts'
 import { addHostFlags, type HostFlags } from '../flags.ts'
 import { readInput } from '../input.ts'
 import { interruption } from '../interrupt.ts'
 import { showLog, startHost } from '../start.ts'
-import { EXIT, print, reportFault } from '../terminal.ts'
+import { EXIT, note, print, reportFault } from '../terminal.ts'
 
 interface Flags extends HostFlags {
   json?: boolean
@@ -37,7 +38,8 @@ export default (command: Command): void => {
     })
 }
 
-function call({ named: [plugin], project }: Started, id: string, input: unknown, flags: Flags): Promise<Outcome> {
+function call({ named: [plugin], project }: Started, word: string, input: unknown, flags: Flags): Promise<Outcome> {
+  const id = word.startsWith(`${plugin.name}/`) ? word.slice(plugin.name.length + 1) : word
   // A sync plugin holds the thread, so no handler would run. Without one, Ctrl-C still ends the process.
   const blocks = (flags.placement ? [flags] : (project?.plugins ?? [])).some(({ placement }) => placement === 'sync')
   return plugin.tryCall(id, input === undefined ? emptyInput(plugin.manifest, id) : input, {
@@ -55,7 +57,11 @@ function emptyInput({ capabilities }: Manifest, id: string): unknown {
 function report(outcome: Outcome, { json }: Flags): void {
   if (!outcome.ok) process.exitCode = EXIT.fault
   if (json) print(stringify(outcome))
-  else if (!outcome.ok) reportFault(outcome.fault)
-  else if (typeof outcome.value === 'string') print(outcome.value)
+  else if (!outcome.ok) {
+    const { fault } = outcome
+    reportFault(fault)
+    // The host's messages repeat their details. A plugin's own has its code only there.
+    if (fault.code === 'failed' && fault.details !== undefined) note(clip(stringify(fault.details), 2000))
+  } else if (typeof outcome.value === 'string') print(outcome.value)
   else print(stringify(outcome.value, 2))
 }
