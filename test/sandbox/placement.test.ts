@@ -102,7 +102,7 @@ describe.each(WAITING)('%s', (placement) => {
 
   test('a timeout ends a guest that waits, and cancels what it waits for', async () => {
     const host = await testHost()
-    let aborted
+    let aborted = ''
     const wait = (_, { signal }) =>
       new Promise(() => signal.addEventListener('abort', () => (aborted = signal.reason.code)))
     await host.use({ name: 'slow', start: (ctx) => ctx.provide('slow.wait', wait) })

@@ -47,8 +47,10 @@ export class Lifecycle {
       this.#follows = follows && (this.#follows || plugin.accepting)
       if (!plugin.accepting) return follows ? undefined : plugin.inbox.close()
       // Those go first, and may still call this plugin while they stop.
-      for (const dependent of plugin.kernel.plugins.dependentsOf(plugin).reverse()) {
-        if (dependent.accepting) await dependent.lifecycle.stop({ follows: true })
+      const running = (): Plugin[] =>
+        plugin.kernel.plugins.dependentsOf(plugin).filter(({ accepting, state }) => accepting || state === 'stopping')
+      for (let dependents = running(); dependents.length; dependents = running()) {
+        for (const dependent of dependents.reverse()) await dependent.lifecycle.stop({ follows: true })
       }
       plugin.state = 'stopping'
       plugin.inbox.close({ keepHooks: follows })
