@@ -12,6 +12,8 @@ export interface Built {
   /** The manifest's entrypoint. */
   file: string
   bytes: number
+  /** The paths of the source files that hold the manifest's types. */
+  generated: string[]
 }
 
 /** Brings a project's generated types up to date, and compiles it into its manifest's entrypoint. */
@@ -19,16 +21,17 @@ export async function buildProject(project: OpenProject): Promise<Built> {
   const problems = [...checkSchemas(project)].map(({ path, message }) => `${project.locate(path)}: ${message}`)
   if (problems.length) throw new Fault('invalid-plugin', problems.join('\n'))
   const language = await detectLanguage(project.dir)
-  await writeTypes(project, language)
+  const generated = await writeTypes(project, language)
   const component = withStamp(await language.build(project), project.manifest)
   const file = join(project.dir, project.manifest.entrypoint)
   await replaceFile(file, component)
-  return { file, bytes: component.length }
+  return { file, bytes: component.length, generated }
 }
 
 /** A file that would not change is not touched, so that neither a compiler nor a watcher wakes for it. */
-export async function writeTypes(project: Project, language: Language): Promise<void> {
-  for (const [path, text] of Object.entries(language.generate(pluginTypes(project.manifest), project))) {
+export async function writeTypes(project: Project, language: Language): Promise<string[]> {
+  const files = language.generate(pluginTypes(project.manifest), project)
+  for (const [path, text] of Object.entries(files)) {
     const file = join(project.dir, path)
     // Git may have checked the file out with CRLF.
     const old = (await readFile(file, 'utf8').catch(() => '')).replaceAll('\r\n', '\n')
@@ -38,6 +41,7 @@ export async function writeTypes(project: Project, language: Language): Promise<
     }
     await replaceFile(file, text)
   }
+  return Object.keys(files)
 }
 
 /** In one step, so that a host that is loading the plugin never reads half a file. */

@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Path } from '../kernel/document.ts'
-import { readComponent } from '../sandbox/component/read.ts'
+import { codeOf } from '../platform/compile.ts'
+import { MAX_BINARY_BYTES, readPluginFile } from '../platform/plugin-files.ts'
 import { Fault } from '../wire/fault.ts'
 import { generateCheck } from '../wire/schema-compiler.ts'
 import type { OpenProject } from './project.ts'
@@ -64,12 +65,10 @@ async function checkPackage({ dir, manifest }: OpenProject): Promise<Finding[]> 
 }
 
 async function checkBinary(project: OpenProject): Promise<Finding[]> {
-  const { entrypoint } = project.manifest
+  const file = join(project.dir, project.manifest.entrypoint)
   try {
-    const bytes = await readFile(join(project.dir, entrypoint)).catch(({ code }: NodeJS.ErrnoException) => {
-      throw new Error(`${entrypoint} ${code === 'ENOENT' ? 'is not there' : `cannot be read (${code})`}. ${REBUILD}`)
-    })
-    const { plan } = readComponent(bytes)
+    const bytes = readPluginFile(file, MAX_BINARY_BYTES, ` ${REBUILD}`)
+    const { plan } = (await codeOf(bytes, file)).blueprint
     const imports = plan.imports.map((func) => func.interface)
     return [...checkImports(project, imports), ...checkStamp(project, bytes)]
   } catch (cause) {

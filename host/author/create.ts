@@ -90,12 +90,11 @@ function packageJson({ dir, manifest }: Project, { tools }: Scaffold): string {
 }
 
 function testSource(name: string): string {
-  return `import { createHost } from 'mortise'
+  return `import { testPlugin } from 'mortise/testing'
 import { afterAll, expect, test } from 'vitest'
 
-const host = await createHost()
-const plugin = await host.load('.')
-afterAll(() => host.close())
+const plugin = await testPlugin(new URL('..', import.meta.url))
+afterAll(plugin.close)
 
 test('greets by name', async () => {
   expect(await plugin.call('${name}.greet', { name: 'Ada' })).toEqual({ greeting: 'Hello, Ada!' })

@@ -1,22 +1,13 @@
-import { existsSync } from 'node:fs'
-import { readFile } from 'node:fs/promises'
-import { join, resolve } from 'node:path'
+import { dirname, resolve } from 'node:path'
+import { MAX_MANIFEST_SIZE } from '../kernel/manifest.ts'
 import { readManifest } from '../kernel/manifest-reader.ts'
-import { Fault } from '../wire/fault.ts'
+import { findManifest, readPluginFile } from '../platform/plugin-files.ts'
 import type { Project } from './language.ts'
 
 /** A project, with the lines of its manifest. */
 export type OpenProject = Project & ReturnType<typeof readManifest>
 
-export const MANIFEST_FILES = ['manifest.yaml', 'manifest.json']
-
-export async function openProject(dir: string): Promise<OpenProject> {
-  const file = MANIFEST_FILES.map((name) => join(dir, name)).find(existsSync)
-  if (!file) {
-    throw new Fault(
-      'invalid-plugin',
-      `${resolve(dir)} has no manifest.yaml. Name a plugin's folder, or run mortise new.`,
-    )
-  }
-  return { dir: resolve(dir), ...readManifest(await readFile(file, 'utf8'), file) }
+export async function openProject(path: string): Promise<OpenProject> {
+  const file = findManifest(path)
+  return { dir: resolve(dirname(file)), ...readManifest(readPluginFile(file, MAX_MANIFEST_SIZE).toString(), file) }
 }

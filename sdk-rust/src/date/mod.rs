@@ -36,10 +36,12 @@ impl Date {
     /// Reads the inside of an extension, which is how rmp-serde presents one.
     pub(crate) fn from_extension<'de, D: Deserializer<'de>>(extension: D) -> Result<Self, D::Error> {
         let (kind, data) = <(i8, ByteBuf)>::deserialize(extension)?;
-        let bits = data.iter().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
+        let word = |bytes: &[u8]| bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
         match (kind, data.len()) {
-            (TIMESTAMP, 4 | 8) => Ok(Self { seconds: (bits & ((1 << 34) - 1)) as i64, nanos: (bits >> 34) as u32 }),
-            (TIMESTAMP, 12) => Ok(Self { seconds: bits as i64, nanos: (bits >> 64) as u32 }),
+            (TIMESTAMP, 4 | 8) => {
+                Ok(Self { seconds: (word(&data) % (1 << 34)) as i64, nanos: (word(&data) >> 34) as u32 })
+            }
+            (TIMESTAMP, 12) => Ok(Self { seconds: word(&data[4..]) as i64, nanos: word(&data[..4]) as u32 }),
             _ => Err(D::Error::custom(format_args!("MessagePack extension {kind} is not a timestamp"))),
         }
     }
@@ -47,9 +49,10 @@ impl Date {
 
 impl Serialize for Date {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let bits = u128::from(self.nanos) << 64 | u128::from(self.seconds as u64);
-        let bytes = bits.to_be_bytes();
-        let extension = (TIMESTAMP, Bytes::new(&bytes[4..]));
+        let mut bytes = [0; 12];
+        bytes[..4].copy_from_slice(&self.nanos.to_be_bytes());
+        bytes[4..].copy_from_slice(&self.seconds.to_be_bytes());
+        let extension = (TIMESTAMP, Bytes::new(&bytes));
         serializer.serialize_newtype_struct(rmp_serde::MSGPACK_EXT_STRUCT_NAME, &extension)
     }
 }

@@ -21,8 +21,8 @@ pub struct Revision<T = Value> {
     pub version: u64,
     /// Who wrote it.
     pub writer: String,
-    /// When it was written.
-    pub at: Value,
+    /// In milliseconds since 1970.
+    pub at: f64,
     /// What was written.
     pub value: T,
 }

@@ -4,13 +4,21 @@ use std::cell::Cell;
 
 use crate::{ByteBuf, Result, call};
 
+/// The host's limit for one call.
+const MOST_AT_ONCE: usize = 65_536;
+
 thread_local! {
     static STATE: Cell<Option<u64>> = const { Cell::new(None) };
 }
 
 /// Bytes from the host's secure generator.
 pub fn bytes(length: usize) -> Result<Vec<u8>> {
-    call("random.bytes", fields!(length: length)).map(ByteBuf::into_vec)
+    let mut bytes = Vec::with_capacity(length);
+    for start in (0..length).step_by(MOST_AT_ONCE) {
+        let more: ByteBuf = call("random.bytes", fields!(length: MOST_AT_ONCE.min(length - start)))?;
+        bytes.extend_from_slice(&more);
+    }
+    Ok(bytes)
 }
 
 /// Any 64 bits, from SplitMix64. The host seeds it at the first use in each call.

@@ -13,6 +13,7 @@ fn basics((): ()) -> Result<Date> {
     let call = mortise::call_context()?;
     assert_eq!((&*call.plugin, &*call.caller, call.values["user"].as_str()), ("services", "host", Some("Ada")));
     assert_ne!(random::bytes(16)?, random::bytes(16)?);
+    assert_eq!(random::bytes(100_000)?.len(), 100_000);
     assert_ne!(random::u64()?, random::u64()?);
     clock::now()
 }
