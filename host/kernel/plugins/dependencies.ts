@@ -4,7 +4,7 @@ import type { Plugin } from './plugin.ts'
 import type { Release } from './release.ts'
 
 /** The plugins that a release depends on, as far as they are there. */
-export function dependenciesOf({ manifest, plugin }: Release): Plugin[] {
+function dependenciesOf({ manifest, plugin }: Release): Plugin[] {
   return manifest.depends.flatMap(({ name }) => plugin.kernel.plugins.get(name) ?? [])
 }
 

@@ -4,7 +4,7 @@ import type { Call } from '../calls/call.ts'
 import type { LoadOptions, Package } from '../driver.ts'
 import { LAST_EVENTS_MS } from '../events/listener.ts'
 import { atMost, realClock } from '../time.ts'
-import { checkDependencies, checkDependents, dependenciesOf } from './dependencies.ts'
+import { checkDependencies, checkDependents } from './dependencies.ts'
 import type { Plugin } from './plugin.ts'
 import { Release } from './release.ts'
 
@@ -182,16 +182,14 @@ export class Lifecycle {
   }
 
   *#awaitDependencies(job: Call, release: Release): Steps<void> {
-    for (const dependency of dependenciesOf(release)) {
+    for (const { name } of release.manifest.depends) {
       try {
+        const dependency = this.#plugin.kernel.plugins.require(name)
         if (!dependency.accepting) throw dependency.unavailable()
         yield* wait(dependency.lifecycle.#ready(job))
       } catch (error) {
         const reason = Fault.from(error).message
-        throw new Fault(
-          'invalid-plugin',
-          `${release.name} depends on ${dependency.name}, which is not running: ${reason}`,
-        )
+        throw new Fault('invalid-plugin', `${release.name} depends on ${name}, which is not running: ${reason}`)
       }
     }
   }
