@@ -7,24 +7,27 @@ import type { CoreFunction } from '../component/guard.ts'
 import { link } from '../component/link.ts'
 import type { GuestMemory } from '../component/memory.ts'
 import type { Machine } from '../machine.ts'
+import type { Wasi } from '../wasi/wasi.ts'
 import { MAX_NAME_BYTES, placeValue, readResult, readText, readValue, tagOf, writeResult } from './plugin-abi.ts'
 import { contractName, EXPORTS } from './plugin-world.ts'
 
 /** A component of the `plugin` world. */
-export function linkPlugin({ blueprint: { plan }, modules }: Code, machine: Machine): Program {
+export function linkPlugin({ blueprint: { plan }, modules }: Code, machine: Machine, wasi?: Wasi): Program {
   const { budget, suspend, fail } = machine
   const linked = link(plan, modules, {
     budget,
     suspend,
     fail,
-    resolve: (_from, _name, func) => bindingFor(contractName(func), machine),
+    resolve: (from, name, func) => bindingFor(contractName(func), machine) ?? wasi?.resolve(from, name),
+    drop: wasi?.drop,
   })
+  if (wasi) wasi.handles = linked.handles
   const exported = (kind: CallKind): RawExport =>
     linked.exports[plan.exports.findIndex((func) => contractName(func) === EXPORTS[kind])].raw as RawExport
   const exports = { call: exported('call'), event: exported('event'), lifecycle: exported('lifecycle') }
   return {
     run: (entry) => run(exports[entry.kind], entry, machine),
-    mark: () => markHandles(linked),
+    mark: () => markHandles(linked, wasi),
     save: () => linked.handles.save(),
     load: (saved) => linked.handles.restore(saved as SavedHandles),
   }
@@ -95,7 +98,9 @@ function next(memory: GuestMemory, at: number, machine: Machine): Awaitable<void
 }
 
 /** Handles can go back to how they were if those that are open are the same ones. */
-export function markHandles({ handles }: Linked): () => boolean {
+export function markHandles({ handles }: Linked, wasi?: Wasi): () => boolean {
+  // WASI puts back the tables along with all that is behind them.
+  if (wasi) return () => true
   const saved = handles.save()
   const { count } = handles
   let { changes } = handles

@@ -1,0 +1,31 @@
+/** Each cause of a failure, with its name in `wasi:filesystem` and its number in preview 1. */
+const ERRORS = new Map<string, [name: string, errno: number]>([
+  ['denied', ['access', 2]],
+  ['EACCES', ['access', 2]],
+  ['EBADF', ['bad-descriptor', 8]],
+  ['EBUSY', ['busy', 10]],
+  ['overloaded', ['busy', 10]],
+  ['EDQUOT', ['quota', 19]],
+  ['EEXIST', ['exist', 20]],
+  ['EFBIG', ['file-too-large', 22]],
+  ['too-large', ['file-too-large', 22]],
+  ['EILSEQ', ['illegal-byte-sequence', 25]],
+  ['EINVAL', ['invalid', 28]],
+  ['invalid-input', ['invalid', 28]],
+  ['EISDIR', ['is-directory', 31]],
+  ['ELOOP', ['loop', 32]],
+  ['EMFILE', ['insufficient-memory', 33]],
+  ['ENAMETOOLONG', ['name-too-long', 37]],
+  ['ENOENT', ['no-entry', 44]],
+  ['ENOSPC', ['insufficient-space', 51]],
+  ['ENOTDIR', ['not-directory', 54]],
+  ['ENOTEMPTY', ['not-empty', 55]],
+  ['ENOTSUP', ['unsupported', 58]],
+  ['unavailable', ['unsupported', 58]],
+  ['EPERM', ['not-permitted', 63]],
+  ['EROFS', ['read-only', 69]],
+  ['ESPIPE', ['invalid-seek', 70]],
+  ['EXDEV', ['cross-device', 75]],
+])
+
+export const errorFor = (cause: string): [name: string, errno: number] => ERRORS.get(cause) ?? ['io', 29]
