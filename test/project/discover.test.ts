@@ -1,9 +1,10 @@
 import { symlinkSync } from 'node:fs'
 import { join, relative } from 'node:path'
-import { discover } from 'mortise'
+import { createHost, discover } from 'mortise'
 import { expect, test } from 'vitest'
 import { expand } from '../../host/project/discover.ts'
 import { readProject } from '../../host/project/reader.ts'
+import { probe } from '../cli/mortise.ts'
 import { folderWith } from './folder.ts'
 
 const FILES = {
@@ -21,6 +22,15 @@ test('a folder of plugins is the folders in it with a manifest, linked ones too'
   symlinkSync('nowhere', join(folder, 'd'))
   expect(discover(folder)).toEqual(['a', 'b', 'c'].map((name) => ({ path: join(folder, name) })))
   expect(() => discover(join(folder, 'README.md'))).toThrow('is not a folder that can be read')
+})
+
+test('a host loads what is discovered, and a broken plugin fails alone', async () => {
+  const host = await createHost()
+  const folder = folderWith({ ...probe('good', 'good'), 'bad/manifest.yaml': '' })
+  const { plugins, failures } = await host.loadAll(discover(folder))
+  expect([plugins, failures]).toMatchObject([[{ name: 'good' }], [{ path: join(folder, 'bad') }]])
+  expect(await host.call('good.echo', 1)).toBe(1)
+  await host.close()
 })
 
 async function pluginsOf(entries) {
