@@ -37,7 +37,7 @@ export class Bus {
     this.#kernel = kernel
   }
 
-  /** Queues an event for its listeners. With `to`, that plugin is the only one to get it. */
+  /** Queues an event for its listeners. With `to`, that plugin is the only one to get it, and with `host` none is. */
   emit(envelope: Envelope, to?: string): void {
     const listeners = this.#listenersOf(envelope, to)
     // A payload that cannot cross is refused before anyone has it.
@@ -92,6 +92,7 @@ export class Bus {
     if (topic !== this.#lastTopic) this.#lastTopic = checkTopic(topic)
     if (envelope.isRunaway) throw runaway(topic)
     this.tap?.(envelope)
+    if (to === 'host') return this.observers.find(topic)
     const plugins = to === undefined ? this.plugins.find(topic) : this.#kernel.plugins.require(to).listenersOf(topic)
     if (this.observers.isEmpty) return plugins
     const observers = this.observers.find(topic)
