@@ -7,15 +7,11 @@ import { Sandbox } from './sandbox/sandbox.ts'
 import { serveAdmin } from './services/admin.ts'
 import { serveBasics } from './services/basics.ts'
 import { serveContext } from './services/context.ts'
+import type { Job } from './services/job.ts'
 import { logProblems, serveLog } from './services/log.ts'
+import { NodeServices, type ServiceOptions } from './services/node/index.ts'
 
-export interface HostOptions extends KernelOptions {
-  /** Where plugins keep their data. It is made when the first one needs it. */
-  dataDir?: string
-  /** Folders by name, which `fs:` grants open. */
-  mounts?: Record<string, string>
-  /** Files that no mount may expose. */
-  protect?: string[]
+export interface HostOptions extends KernelOptions, ServiceOptions {
   /** The threads of the `worker` placement. Past this many, instances share them. */
   maxThreads?: number
 }
@@ -23,10 +19,22 @@ export interface HostOptions extends KernelOptions {
 /** A host that loads plugins from files. */
 export class NodeHost extends Host<Source> {
   readonly #loader: FileLoader
+  readonly #services: NodeServices
 
-  constructor(kernel: Kernel, loader: FileLoader) {
+  constructor(kernel: Kernel, loader: FileLoader, services: NodeServices) {
     super(kernel)
     this.#loader = loader
+    this.#services = services
+  }
+
+  /**
+   * A job that one of your own calls began. Its end is also the event `job.completed`.
+   *
+   * @example
+   * const { state, value } = await host.job(await host.call('report.start'))
+   */
+  async job(id: string): Promise<Job> {
+    return this.#services.jobs.get(id, 'host')
   }
 
   /**
@@ -60,5 +68,5 @@ export async function createHost(options: HostOptions = {}): Promise<NodeHost> {
   const kernel = new Kernel(loader, { ...options, memory, onLog: options.onLog ?? logProblems })
   kernel.onClose.push(async () => (await threads)?.close())
   for (const serve of [serveBasics, serveLog, serveContext, serveAdmin]) serve(kernel)
-  return new NodeHost(kernel, loader)
+  return new NodeHost(kernel, loader, new NodeServices(kernel, options))
 }

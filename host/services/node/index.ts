@@ -1,0 +1,43 @@
+import { resolve } from 'node:path'
+import envPaths from 'env-paths'
+import type { Kernel } from '../../kernel/kernel.ts'
+import { serveEnv } from '../env.ts'
+import { Jobs } from '../job.ts'
+import { serveKv } from '../kv/serve.ts'
+import type { Store } from '../kv/store.ts'
+import { Quota } from '../quota.ts'
+import { serveTimer } from '../timer.ts'
+import { LmdbStore } from './lmdb-store.ts'
+
+export interface ServiceOptions {
+  /** Where plugins keep their data, by default the user's data folder. It is made when the first one needs it. */
+  dataDir?: string
+  /** Folders by name, which `fs:` grants open. */
+  mounts?: Record<string, string>
+  /** Files that no mount may expose. */
+  protect?: string[]
+  /** Keeps `kv` and jobs, in place of the file in `dataDir`. */
+  store?: Store
+}
+
+/** The services that reach the outside world, as Node provides it. */
+export class NodeServices {
+  readonly jobs: Jobs
+
+  constructor(kernel: Kernel, options: ServiceOptions) {
+    const dataDir = resolve(options.dataDir ?? envPaths('mortise', { suffix: '' }).data)
+    const store = options.store ?? storeIn(dataDir, kernel)
+    const quota = new Quota()
+    serveTimer(kernel)
+    serveEnv(kernel, process.env)
+    serveKv(kernel, store, quota)
+    this.jobs = new Jobs(kernel, store, quota)
+  }
+}
+
+function storeIn(dataDir: string, kernel: Kernel): Store {
+  const store = new LmdbStore(dataDir)
+  kernel.beforeStart.push((release) => (release.grants.allows('kv') ? store.prepare() : undefined))
+  kernel.onClose.push(() => store.close())
+  return store
+}
