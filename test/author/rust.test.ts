@@ -1,6 +1,8 @@
+import { execFile } from 'node:child_process'
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
+import { promisify } from 'node:util'
 import { createHost } from 'mortise'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { mortise } from '../cli/mortise.ts'
@@ -99,4 +101,9 @@ test('generated types carry every kind of schema, whatever its names', async () 
     expect((await host.call('tally.match', { ...leaf, when })).when).toEqual(new Date(when))
   }
   await expect(host.call('tally.match', { ...leaf, when: 'soon' })).rejects.toThrow('expected a date such as')
+})
+
+test("the examples in the SDK's own documentation hold", { timeout: 180_000 }, async () => {
+  const { stdout } = await promisify(execFile)('cargo', ['test', '--doc', '--locked', '--package', 'mortise'])
+  expect(stdout).toMatch(/ok\. [1-9]\d* passed; 0 failed/)
 })

@@ -11,6 +11,9 @@ interface Flags {
 
 const NPM = { command: 'npm', install: "Install the project's packages with the package manager that you use." }
 
+/** No tool needs an install script, and for a Mortise that is linked, npm would try to build that again. */
+const INSTALL = ['install', '--ignore-scripts']
+
 export default (command: Command): void => {
   command
     .description('make a plugin project, with a test')
@@ -22,10 +25,10 @@ export default (command: Command): void => {
       note(`Made ${manifest.name} in ${dir}.`)
       if (install) {
         note('Installing its build tools with npm install.')
-        await runTool(NPM, ['install', '--include=dev', '--no-audit', '--no-fund'], { cwd: dir })
+        await runTool(NPM, [...INSTALL, '--include=dev', '--no-audit', '--no-fund'], { cwd: dir })
       }
       const call = `npx mortise call . ${manifest.name}.greet '{"name":"Ada"}'`
-      const steps = [...(install ? [] : ['npm install']), 'npm test', call]
+      const steps = [...(install ? [] : [`npm ${INSTALL.join(' ')}`]), 'npm test', call]
       note(`In that folder, run:\n${steps.map((step) => `  ${step}`).join('\n')}`)
     })
 }
