@@ -1,4 +1,4 @@
-.PHONY: demo build plugins lint test bench clean rust go nodes
+.PHONY: demo build plugins peers lint test bench clean rust go nodes
 .DEFAULT_GOAL := build
 
 TOOLS := $(CURDIR)/.toolchains
@@ -32,6 +32,13 @@ ts:
 
 plugins: $(PLUGINS)
 
+# Plugins for Extism, which the benchmarks and the tests of compatibility run.
+test/peers/%/peer.wasm: $$(call sources,test/peers/$$*) | rust
+	cargo build --quiet --locked --release --target wasm32-unknown-unknown --package $*
+	cp $(or $(CARGO_TARGET_DIR),target)/wasm32-unknown-unknown/release/$(subst -,_,$*).wasm $@
+
+peers: $(patsubst %/Cargo.toml,%/peer.wasm,$(wildcard test/peers/*/Cargo.toml))
+
 lint: build rust go
 	npm run --silent lint
 	cargo fmt --all --check
@@ -42,8 +49,8 @@ lint: build rust go
 test: lint plugins nodes
 	$(NEWEST) npx vitest run
 
-bench: build plugins nodes
-	@for file in test/bench/$(or $(ONLY),*).bench.ts; do $(NEWEST) node $$file || exit; done
+bench: build plugins peers nodes
+	@for file in test/bench/$(or $(ONLY),*).bench.ts; do $(NEWEST) node --expose-gc --no-warnings $$file || exit; done
 
 clean:
 	rm -rf dist target $(PLUGINS)
