@@ -17,14 +17,15 @@ const PROBES: Record<Feature, number[]> = {
   'tail calls': [...ONE_FUNCTION, 10, 6, 1, 4, 0, 0x12, 0, 0x0b],
   'multiple memories': [5, 5, 2, 0, 0, 0, 0],
   'extended constants': [6, 9, 1, 0x7f, 0, 0x41, 0, 0x41, 0, 0x6a, 0x0b],
+  'constants that read its own globals': [6, 11, 2, 0x7f, 0, 0x41, 0, 0x0b, 0x7f, 0, 0x23, 0, 0x0b],
   'exceptions with try_table': [...ONE_FUNCTION, 10, 8, 1, 6, 0, 0x1f, 0x40, 0, 0x0b, 0x0b],
 }
 
 /** Throws unless the module is valid on this engine, and stays clear of the meter and within its reach. */
-export function admit(bytes: Uint8Array, outline: Outline, features: Set<Feature>): void {
+export function admit(outline: Outline, features: Set<Feature>): void {
+  const { bytes, imports, exports, tables, tags, globals } = outline
   // An invalid module could name an index that only exists once the meter has added its own.
   if (!WebAssembly.validate(bytes as BufferSource)) throw whyInvalid(bytes, features)
-  const { imports, exports, tables, tags, globals } = outline
   const reserved = (name: string): boolean => name.startsWith(NAMESPACE)
   if (
     imports.some(({ module, name }) => reserved(module) || reserved(name)) ||

@@ -20,7 +20,7 @@ export interface Description {
  * @example
  * describe(bytes).exports // [{ name: 'add', kind: 'function', type: { params: ['i32', 'i32'], results: ['i32'] } }]
  */
-export function describe(bytes: Uint8Array): Description {
+export function describe(bytes: Uint8Array | ArrayBuffer): Description {
   const outline = new Outline(bytes)
   return {
     imports: outline.imports.map((entry) => ({ module: entry.module, ...external(outline, entry) })),

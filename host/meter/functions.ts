@@ -36,7 +36,7 @@ export function meterFunctions(outline: Outline, survey: Survey, numbering: Numb
     } else tabs.set(func, { owed: entry.owed, unchecked: entry.unchecked, spends: stretches.some(changesCounter) })
 
     const source = survey.body(func)
-    if (locals < MAX_LOCALS && stretches.some(({ startsLoop }) => startsLoop)) declareMirror(out, source, locals)
+    if (locals < MAX_LOCALS && paysRepeatedly(stretches)) declareMirror(out, source, locals)
     new Splicer(new Decoder(source), out).write(flow)
     if (out.length > MAX_FUNCTION_BYTES) refuse(`a function that grows past ${MAX_FUNCTION_BYTES} bytes when metered`)
     bodies[func - outline.imported.function] = out.finish()
@@ -46,6 +46,10 @@ export function meterFunctions(outline: Outline, survey: Survey, numbering: Numb
 
 function changesCounter({ pays, checks, spends }: Stretch): boolean {
   return pays > 0 || checks || spends
+}
+
+function paysRepeatedly(stretches: Stretch[]): boolean {
+  return stretches.some(({ startsLoop }) => startsLoop) || stretches.filter(({ pays }) => pays > 0).length > 1
 }
 
 /** Copies the declarations of locals from `source`, with one more. */

@@ -25,12 +25,12 @@ const COUNTER = [TYPE_CODES.i32, 1, Op.i32Const, 0, Op.end]
  * const module = await WebAssembly.compile(meter(bytes))
  * const instance = await new Budget({ fuel: 1e9, memory: 64 * 2 ** 20 }).instantiate(module, imports)
  */
-export function meter(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
-  const outline = new Outline(bytes)
+export function meter(source: Uint8Array | ArrayBuffer): Uint8Array<ArrayBuffer> {
+  const outline = new Outline(source)
   const survey = new Survey(outline)
-  admit(bytes, outline, survey.features)
+  admit(outline, survey.features)
   const numbering = new Numbering(outline, survey.referenced)
-  const out = new Writer(Math.ceil(bytes.length * 1.5)).bytes(HEADER)
+  const out = new Writer(Math.ceil(source.byteLength * 1.5)).bytes(HEADER)
   for (const id of Object.values(Section)) {
     const original = INDEXED_SECTIONS.includes(id) ? renumbered(outline, id, numbering) : outline.section(id)
     if (id === Section.type) extend(out, id, original, addedTypes())

@@ -23,6 +23,7 @@ const IDS: number[] = Object.values(Section)
 
 /** All that a core module declares, without its code and segments. Each list of things starts with those imported. */
 export class Outline {
+  readonly bytes: Uint8Array
   readonly types: FunctionType[] = []
   /** The index of each function's type. */
   readonly functions: number[] = []
@@ -37,7 +38,9 @@ export class Outline {
   names: Reader | undefined
   readonly #sections = new Map<number, Reader>()
 
-  constructor(bytes: Uint8Array) {
+  constructor(source: Uint8Array | ArrayBuffer) {
+    const bytes = ArrayBuffer.isView(source) ? source : new Uint8Array(source)
+    this.bytes = bytes
     checkHeader(bytes)
     for (const { id, body } of new Reader(bytes, HEADER.length).sections()) {
       if (!IDS.includes(id) || this.#sections.has(id)) body.fail('a section is unknown or repeated')

@@ -5,7 +5,12 @@ import { Reader } from './reader.ts'
 import { INDEXED_SECTIONS, visitIndices } from './segments.ts'
 
 /** What the meter supports and some engines do not. */
-export type Feature = 'tail calls' | 'multiple memories' | 'extended constants' | 'exceptions with try_table'
+export type Feature =
+  | 'tail calls'
+  | 'multiple memories'
+  | 'extended constants'
+  | 'constants that read its own globals'
+  | 'exceptions with try_table'
 
 /** What must be known of the whole module before one function is rewritten. Making it refuses unsupported code. */
 export class Survey {
@@ -18,9 +23,11 @@ export class Survey {
   readonly entrances = new Set<number>()
   readonly #bodies: Reader[]
   readonly #imported: number
+  readonly #importedGlobals: number
 
   constructor(outline: Outline) {
     this.#imported = outline.imported.function
+    this.#importedGlobals = outline.imported.global
     this.#bodies = outline.each(Section.code, (reader) => reader.sized())
     if (outline.memories.length > 1) this.features.add('multiple memories')
     for (const id of INDEXED_SECTIONS) {
@@ -47,6 +54,8 @@ export class Survey {
     let length = 0
     for (const opcode of code.constant()) {
       if (opcode === Op.refFunc) this.referenced.add(code.index)
+      if (opcode === Op.globalGet && code.index >= this.#importedGlobals)
+        this.features.add('constants that read its own globals')
       if (++length > 2) this.features.add('extended constants')
     }
   }

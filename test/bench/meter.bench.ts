@@ -2,7 +2,7 @@
 // `python3`, it also measures what Wasmtime's own fuel costs on the same work.
 import { execFileSync, spawnSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
-import { Budget } from 'mortise/meter'
+import { Budget, meter } from 'mortise/meter'
 import { withExactCount } from '../meter/exact.ts'
 import { geometricMean, measure, printTable, type Row } from './measure.ts'
 import { Guest } from './programs/guest.ts'
@@ -40,6 +40,10 @@ for (const program of PROGRAMS) {
   wasmtime.push({ name, ratio: theirs.cost, kind: 'cost' })
   wasmtimeFuel.push({ name, ratio: fuelUsed / theirs.fuel, kind: 'cost' })
 }
+
+const size = PROGRAMS.reduce((sum, { bytes }) => sum + bytes.length, 0)
+const { all } = await measure({ all: () => PROGRAMS.map(({ bytes }) => meter(bytes)) }, { rounds: 5 })
+console.log(`\nmeter() rewrites ${(size / all).toFixed(0)} MB a second.`)
 
 const mean = (rows: Row[]): Row => ({
   name: 'geometric mean',

@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process'
+import { readFileSync } from 'node:fs'
 import { parse } from '@bytecodealliance/jco-transpile/wasm-tools'
 import { describe, MeterError, meter } from 'mortise/meter'
 import { expect, test } from 'vitest'
@@ -25,6 +27,11 @@ test.each([
   ['(func (global.set 0 (i32.const 9)))', 'not valid'],
   ['(func (loop (local.set 0 (i32.const 9))))', 'not valid'],
   ['(func (call 1))', 'not valid'],
+  // The engine has all of these features, so none of them takes the blame.
+  [
+    '(memory 1) (memory 1) (global i32 (i32.add (i32.const 1) (i32.const 1))) (global i32 (global.get 0)) (func (try_table) (return_call 9))',
+    'not valid',
+  ],
 ])('%s is refused for %s', async (fields, reason) => {
   const bytes = await parse(`(module ${fields})`)
   expect(() => meter(bytes)).toThrow(MeterError)
@@ -95,6 +102,12 @@ test('the older exception instructions work as before', async () => {
   expect([exports.run(0), exports.run(7)]).toEqual([-1, 7])
 })
 
+test('an ArrayBuffer, or a view into a larger one, is as good as the bytes', async () => {
+  const bytes = await parse('(module (func (export "f")))')
+  expect(meter(bytes.slice().buffer)).toEqual(meter(bytes))
+  expect(meter(Uint8Array.of(9, ...bytes, 9).subarray(1, -1))).toEqual(meter(bytes))
+})
+
 test('describe gives imports and exports with their types', async () => {
   const bytes = await parse(`(module
     (import "a" "f" (func (param i64 f32) (result v128))) (import "a" "g" (global (mut f64))) (export "again" (func 0))
@@ -112,4 +125,10 @@ test('describe gives imports and exports with their types', async () => {
       { name: 'tag', kind: 'tag', type: { params: ['i32'], results: [] } },
     ],
   })
+})
+
+test("the manual's example prints what it says", () => {
+  const [, example] = /```js\n(.*?)```/s.exec(readFileSync(new URL('../../docs/meter.md', import.meta.url), 'utf8'))
+  const printed = execFileSync(process.execPath, ['--input-type=module', '--eval', example], { encoding: 'utf8' })
+  expect(printed.trim()).toBe(/console\.log.*\/\/ (.*)/.exec(example)[1])
 })

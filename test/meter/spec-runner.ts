@@ -51,6 +51,7 @@ class Script {
   readonly #subjects = new Map<string, Subject | undefined>()
   readonly #registered = new Map<string, Subject | undefined>()
   #actions: { command: Form; action: Form; subject: Subject }[] = []
+  #predictable = true
 
   constructor(tally: Tally) {
     this.#tally = tally
@@ -131,8 +132,6 @@ class Script {
     this.#compare(command, await Promise.all(outcomes))
     return instances[0] && instances[1] && { instances: [instances[0], instances[1]], exports: compiled.exports }
   }
-
-  #predictable = true
 
   /** Runs the actions so far from one generated module, so that vectors and the bits of NaNs cross intact. */
   async #act(): Promise<void> {

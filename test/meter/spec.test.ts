@@ -19,7 +19,15 @@ describe.skipIf(!folder)('a metered module does what the original does, or is re
   test('only features outside the supported set are refused', () => {
     const unsupported = /^(GC types|typed function references( or GC types)?|64-bit (memory|tables)|relaxed SIMD)$/
     const [major] = process.versions.node.split('.').map(Number)
-    const lacking = major < 24 ? ['multiple memories', 'extended constants', 'exceptions with try_table'] : []
+    const lacking =
+      major < 24
+        ? [
+            'multiple memories',
+            'extended constants',
+            'constants that read its own globals',
+            'exceptions with try_table',
+          ]
+        : []
     expect(Object.keys(tally.refused).filter((name) => !unsupported.test(name) && !lacking.includes(name))).toEqual([])
     expect(tally.alike).toBeGreaterThan(30_000)
   })
