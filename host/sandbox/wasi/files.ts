@@ -6,7 +6,7 @@ import { MAX_TRANSFER_BYTES } from './streams.ts'
 import type { Wasi } from './wasi.ts'
 
 /** Each open descriptor keeps its path. */
-const MAX_PATH_LENGTH = 1024
+export const MAX_PATH_LENGTH = 1024
 
 export type FileType = 'file' | 'directory' | 'other'
 
@@ -113,6 +113,10 @@ export function* list(wasi: Wasi, folder: Descriptor): Steps<Entry[]> {
 export function* makeFolder(wasi: Wasi, path: string): Steps<void> {
   if ((yield* typeIfVisible(wasi, path)) !== undefined) throw refusal('EEXIST')
   yield* wasi.call('fs.mkdir', { path })
+}
+
+export function rename(wasi: Wasi, from: string, to: string): Steps<void> {
+  return wasi.call('fs.rename', { from, to })
 }
 
 export function* remove(wasi: Wasi, path: string, folder: boolean): Steps<void> {

@@ -116,7 +116,7 @@ export const PART: Part = {
         files.remove(wasi, pathAt(base, path), false),
       ),
       'descriptor.rename-at': fallible((wasi, base: Descriptor, from: string, newBase: Descriptor, to: string) =>
-        wasi.call('fs.rename', { from: pathAt(base, from), to: pathAt(newBase, to) }),
+        files.rename(wasi, pathAt(base, from), pathAt(newBase, to)),
       ),
       'descriptor.advise': done,
       'descriptor.sync': done,

@@ -6,6 +6,7 @@ import type { Wasi } from './wasi.ts'
 
 const OPTIONAL: Record<string, () => Promise<{ PART: Part }>> = {
   'wasi:filesystem/': () => import('./filesystem.ts'),
+  'wasi:http/': () => import('./http/index.ts'),
 }
 
 /**

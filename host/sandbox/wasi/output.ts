@@ -7,6 +7,8 @@ const MAX_LINE_LENGTH = 8192
 const MAX_PANIC_LENGTH = 2048
 /** How Go and Rust begin their last words. */
 const PANIC = /^(panic: |fatal error: |thread '.{0,80}panicked at )/
+/** Even a line that is empty or dropped has to be found. */
+const LINE_FUEL = 200
 const LEVELS = { stdout: 'info', stderr: 'warn' }
 
 export type Channel = keyof typeof LEVELS
@@ -61,6 +63,7 @@ export class Output {
   }
 
   #line(channel: Channel, text: string, logging: boolean): boolean {
+    this.#wasi.machine.budget.charge(LINE_FUEL)
     const message = text.trimEnd()
     if (!message) return logging
     if (channel === 'stderr') this.#remember(message)

@@ -44,7 +44,7 @@ export const err = (val?: unknown): Tagged => ({ tag: 'err', val })
 
 /** A service's fault is the guest's to handle. Any other error is the end of the guest, and is thrown on. */
 export function serviceFault(error: unknown): Fault {
-  if (error instanceof Fault) return error
+  if (error instanceof Fault && error.code !== 'trap') return error
   throw error
 }
 

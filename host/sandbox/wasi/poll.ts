@@ -1,7 +1,7 @@
 import type { Steps } from '../../wire/awaitable.ts'
 import { Fault } from '../../wire/fault.ts'
 import { clocks } from './clocks.ts'
-import { type Part, waits } from './part.ts'
+import { type Part, serviceFault, waits } from './part.ts'
 import type { Wasi } from './wasi.ts'
 
 /** A longer sleep is taken in pieces, so that it is the call's deadline that ends it. */
@@ -31,9 +31,18 @@ export function* poll(wasi: Wasi, pollables: Pollable[]): Steps<number[]> {
       )
     }
     const ms = Math.min(Math.ceil(first - now), MAX_SLEEP_MS)
-    yield* wasi.call('timer.sleep', { ms })
+    yield* sleep(wasi, ms)
     // A timer may fire a little early, and at the edge the clock may not have moved at all.
     now = Math.max(now + ms, clocks(wasi).monotonic)
+  }
+}
+
+/** WASI has no error for a sleep that fails, as one does in the `sync` placement. */
+function* sleep(wasi: Wasi, ms: number): Steps<void> {
+  try {
+    yield* wasi.call('timer.sleep', { ms })
+  } catch (error) {
+    wasi.machine.fail(serviceFault(error))
   }
 }
 
