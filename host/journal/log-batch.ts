@@ -27,6 +27,35 @@ export class Batch {
     this.length += text.length
   }
 
+  /** Any text, as a JSON string. */
+  string(text: string): void {
+    this.reserve(text.length + 2)
+    const { bytes, length } = this
+    for (let at = 0; at < text.length; at++) {
+      const code = text.charCodeAt(at)
+      if (code < 0x23 || code === 0x5c || code > 0x7e) {
+        this.text(JSON.stringify(text))
+        return
+      }
+      bytes[length + 1 + at] = code
+    }
+    bytes[length] = bytes[length + 1 + text.length] = 0x22
+    this.length += text.length + 2
+  }
+
+  /** For a whole number from 0 up. */
+  integer(value: number): void {
+    let digits = 1
+    for (let power = 10; power <= value; power *= 10) digits++
+    this.reserve(digits)
+    this.length += digits
+    for (let rest = value, at = this.length - 1; digits > 0; digits--) {
+      const tens = Math.floor(rest / 10)
+      this.bytes[at--] = 0x30 + rest - 10 * tens
+      rest = tens
+    }
+  }
+
   clear(): void {
     this.length = 0
     if (this.bytes.length > USUAL_SIZE) this.#resize(USUAL_SIZE)

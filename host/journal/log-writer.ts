@@ -4,12 +4,17 @@ import { formatSize } from '../wire/units.ts'
 import { Batch } from './log-batch.ts'
 import { LOG_FORMAT, type LogEntry, type LogKind, MAX_INLINE, MAX_LINE, problemWith } from './log-format.ts'
 
+type Extension = 'bin' | 'json' | 'wasm'
+
+/** A function is asked when the first batch is written, so that the header can tell of what came just after the start. */
+export type HeaderFields = object | (() => object)
+
 /** Where a log goes. Only `write` is needed, so a runtime without files can keep one in memory or send it on. */
 export interface Sink {
   /** Whole lines in UTF-8. The bytes are good only until this returns. */
   write(lines: Uint8Array): void
   /** Keeps content once, and returns its name. Without this, large values stay in their lines. */
-  store?(content: Uint8Array, extension: 'bin' | 'json' | 'wasm'): string
+  store?(content: Uint8Array, extension: Extension): string
   /** Resolves once all that was written would survive a loss of power. */
   sync?(): Promise<void>
   close?(): void
@@ -18,6 +23,8 @@ export interface Sink {
 /** A batch is written when it is this large or this old, whichever comes first. A crash loses no more than that. */
 const BATCH_BYTES = 128 * 1024
 const BATCH_MS = 50
+/** How long a header that is given as a function waits for more to tell. */
+const FIRST_BATCH_MS = 1000
 
 const encoder = new TextEncoder()
 
@@ -25,68 +32,83 @@ const encoder = new TextEncoder()
 export class LogWriter<Entry extends LogEntry = LogEntry> {
   /** The number of the last entry. */
   seq: number
-  /** The bytes that have gone to the sink, in lines and beside them. */
-  size = 0
   readonly sink: Sink
   readonly #kind: LogKind<Entry>
   readonly #batch = new Batch()
-  #lineStart = 0
+  /** Where the last whole line in the batch ends. */
+  #end = 0
+  #written = 0
+  #beside: Record<string, string | undefined> | undefined
+  #header: (() => object) | undefined
   #timer: ReturnType<typeof setTimeout> | undefined
   #failure: Fault | undefined
   #closing: Promise<void> | undefined
 
-  /** It begins a log with the fields of its header, or goes on with one after the entry of that number. */
-  constructor(sink: Sink, kind: LogKind<Entry>, start: object | number) {
+  /** It begins a log with a header, or goes on with one after the entry of that number. */
+  constructor(sink: Sink, kind: LogKind<Entry>, start: HeaderFields | number) {
     this.sink = sink
     this.#kind = kind
     this.seq = typeof start === 'number' ? start : 0
-    if (typeof start === 'number') return
-    const identity = { mortise: kind.name, format: LOG_FORMAT, version: kind.version }
-    this.#batch.text(`${loadable({ ...identity, ...start, ...identity })}\n`)
-    this.drain()
+    if (typeof start === 'function') this.#header = start as () => object
+    else if (typeof start === 'object') this.#writeHeader(start)
   }
 
   /** Returns the entry's number. An entry that could not be loaded again is refused, and leaves no trace. */
   append(entry: Entry): number {
-    if (this.#failure) throw this.#failure
     const reserved = 'seq' in entry || 'beside' in entry
     const problem = reserved ? 'the fields seq and beside belong to the log' : problemWith(entry, this.#kind)
     if (problem) throw new Fault('invalid-input', `The ${this.#kind.name} cannot take this entry: ${problem}.`)
-    let fields = ''
-    let beside: Record<string, string> | undefined
-    for (const [key, value] of Object.entries(entry)) {
-      if (value === undefined) continue
-      const isLargeBinary = value instanceof Uint8Array && value.length >= MAX_INLINE && this.sink.store
-      const content = isLargeBinary ? value : loadable(value)
-      if (content.length < MAX_INLINE || !this.sink.store) fields += `,${JSON.stringify(key)}:${content}`
-      else beside = { ...beside, [key]: this.#store(content) }
-    }
-    this.beginLine().text(beside ? `${fields},"beside":${JSON.stringify(beside)}` : fields)
+    this.beginLine()
+    for (const [key, value] of Object.entries(entry)) this.field(key, value)
     return this.endLine()
   }
 
   /** For a writer that spells its own lines: it adds `,"key":value` for each field, then calls `endLine`. */
   beginLine(): Batch {
     if (this.#failure) throw this.#failure
-    this.#lineStart = this.#batch.length
-    this.#batch.ascii(`{"seq":${this.seq + 1}`)
+    // Whatever is past the end is what was left of a line that was refused.
+    this.#batch.length = this.#end
+    this.#beside = undefined
+    this.#batch.ascii('{"seq":')
+    this.#batch.integer(this.seq + 1)
     return this.#batch
+  }
+
+  /** Adds any value to the line that has been begun, or else stores it beside the log. */
+  field(key: string, value: unknown): void {
+    if (value === undefined) return
+    const isLargeBinary = value instanceof Uint8Array && value.length >= MAX_INLINE && this.sink.store
+    const content = isLargeBinary ? value : loadable(value)
+    if (content.length < MAX_INLINE || !this.sink.store) this.#batch.text(`,${JSON.stringify(key)}:${content}`)
+    else this.#beside = { ...this.#beside, [key]: this.store(content, isLargeBinary ? 'bin' : 'json') }
   }
 
   endLine(): number {
     const batch = this.#batch
+    if (this.#beside) batch.text(`,"beside":${JSON.stringify(this.#beside)}`)
     batch.ascii('}\n')
-    if (batch.length - this.#lineStart > MAX_LINE) {
-      this.abandonLine()
-      throw tooLong()
-    }
+    if (batch.length - this.#end > MAX_LINE) throw tooLong()
+    this.#end = batch.length
     if (batch.length >= BATCH_BYTES) this.drain()
-    else this.#timer ??= setTimeout(this.#drainLater, BATCH_MS)
+    else this.#timer ??= setTimeout(this.#drainLater, this.#header ? FIRST_BATCH_MS : BATCH_MS)
     return ++this.seq
   }
 
-  abandonLine(): void {
-    this.#batch.length = this.#lineStart
+  /** Keeps content beside the log, and returns its name, if the sink has such a place. */
+  store(content: Uint8Array | string, extension: Extension): string | undefined {
+    const bytes = typeof content === 'string' ? encoder.encode(content) : content
+    if (bytes.length > MAX_LINE) throw tooLong()
+    this.#written += bytes.length
+    try {
+      return this.sink.store?.(bytes, extension)
+    } catch (error) {
+      throw this.#fail(error)
+    }
+  }
+
+  /** The bytes that it has taken, in lines and beside them. */
+  get size(): number {
+    return this.#written + this.#end
   }
 
   /** Hands the batch to the sink now. It then survives the end of this process, though not that of the machine. */
@@ -94,19 +116,15 @@ export class LogWriter<Entry extends LogEntry = LogEntry> {
     clearTimeout(this.#timer)
     this.#timer = undefined
     if (this.#failure) throw this.#failure
-    const { bytes, length } = this.#batch
-    if (length === 0) return
-    try {
-      this.sink.write(bytes.subarray(0, length))
-    } catch (error) {
-      throw this.#fail(error)
-    }
-    this.size += length
+    if (this.#header) this.#writeHeader(this.#header())
+    if (this.#end > 0) this.#write(this.#batch.bytes.subarray(0, this.#end))
+    this.#end = 0
     this.#batch.clear()
   }
 
   /** Resolves once every entry so far is durable. */
   async flush(): Promise<void> {
+    if (this.#closing) return this.#closing
     this.drain()
     await this.sink.sync?.().catch((error) => Promise.reject(this.#fail(error)))
   }
@@ -118,12 +136,18 @@ export class LogWriter<Entry extends LogEntry = LogEntry> {
     return this.#closing
   }
 
-  #store(content: Uint8Array | string): string {
-    const bytes = typeof content === 'string' ? encoder.encode(content) : content
-    if (bytes.length > MAX_LINE) throw tooLong()
-    this.size += bytes.length
+  #writeHeader(fields: object): void {
+    const identity = { mortise: this.#kind.name, format: LOG_FORMAT, version: this.#kind.version }
+    const line = encoder.encode(`${loadable({ ...identity, ...fields, ...identity })}\n`)
+    if (line.length > MAX_LINE) throw tooLong()
+    this.#header = undefined
+    this.#write(line)
+  }
+
+  #write(lines: Uint8Array): void {
+    this.#written += lines.length
     try {
-      return this.sink.store?.(bytes, bytes === content ? 'bin' : 'json') as string
+      this.sink.write(lines)
     } catch (error) {
       throw this.#fail(error)
     }

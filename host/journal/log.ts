@@ -6,7 +6,7 @@ import { FileSink } from './log-file.ts'
 import type { LogEntry, LogKind, Numbered } from './log-format.ts'
 import { lock } from './log-lock.ts'
 import { LogReader } from './log-reader.ts'
-import { LogWriter } from './log-writer.ts'
+import { type HeaderFields, LogWriter } from './log-writer.ts'
 
 export type { LogEntry, LogHeader, LogKind, Numbered } from './log-format.ts'
 export { isLocked } from './log-lock.ts'
@@ -14,7 +14,7 @@ export { LogReader, type LogWriter }
 
 export interface OpenOptions<Entry> {
   /** The fields of the header, if the log is new. */
-  header?: object
+  header?: HeaderFields
   /** Given each entry that is there already, while no other process can add one. */
   onEntry?(entry: Numbered<Entry>): void
   /** Begins again, if the file is a log of this kind. Any other file is still refused. */

@@ -1,0 +1,39 @@
+import { readdirSync, rmSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { isLocked } from '../log-lock.ts'
+import { Store } from '../log-store.ts'
+import type { RecordSettings } from './options.ts'
+
+/** No other file is ever deleted, wherever it lies. */
+const AUTOMATIC = /^\d{8}T\d{6}Z-[\da-f]{8}-\d+\.jsonl$/
+
+/** Each part of an automatic recording has its own stored values, so that it can be deleted alone. */
+export function automaticName(run: string, part: number): string {
+  return `${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}-${run}-${part}.jsonl`
+}
+
+const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0
+
+/** Deletes the automatic recordings that are too old, and then the oldest until the rest fit. Open ones stay. */
+export function prune(folder: string, { keep, maxSize }: RecordSettings): void {
+  const newestFirst = namesIn(folder)
+    .filter((name) => AUTOMATIC.test(name))
+    .map((name) => join(folder, name))
+    .map((file) => ({ file, modified: statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
+    .sort((a, b) => b.modified - a.modified)
+  let total = 0
+  for (const { file, modified } of newestFirst) {
+    const stored = new Store(file).folder
+    total += namesIn(stored).reduce((sum, name) => sum + sizeOf(join(stored, name)), sizeOf(file))
+    if ((total <= maxSize && modified >= Date.now() - keep) || isLocked(file)) continue
+    for (const path of [stored, `${file}.lock`, file]) rmSync(path, { recursive: true, force: true })
+  }
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder)
+  } catch {
+    return []
+  }
+}
