@@ -18,7 +18,10 @@ export async function replayJournal(file: string, flags: ReplayFlags): Promise<v
     if (!found && trace) throw new Fault('not-found', `${file} has no trace ${trace}. Without --trace, all are shown.`)
   } else if (trace && flags.export !== undefined) {
     const holds = await exportTrace(file, trace, flags.export)
-    const lines = [`Wrote ${flags.export}. Before you pass it on, know that it holds`, ...holds.map((one) => `  ${one}`)]
+    const lines = [
+      `Wrote ${flags.export}. Before you pass it on, know that it holds`,
+      ...holds.map((one) => `  ${one}`),
+    ]
     print(json ? stringify({ file: flags.export, holds }) : lines.map((line) => printable(line)).join('\n'))
   } else if (trace !== undefined) {
     throw new UsageError('--trace goes with --show, --faults or --export. A replay needs the calls before it too.')

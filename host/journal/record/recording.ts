@@ -43,8 +43,8 @@ export class Recording {
     this.#recorder = new Recorder(kernel, sandbox, {
       level,
       segment,
-      open: (header) => this.#open(header, kernel),
-      binaryOf: (code) => binaries.get(code),
+      open: (header): LogWriter<Line> => this.#open(header, kernel),
+      binaryOf: (code): Uint8Array | undefined => binaries.get(code),
     })
     if (level === 'everything') binaryListeners.add(keep)
     kernel.onClose.push(() => void binaryListeners.delete(keep))

@@ -45,7 +45,8 @@ export class ExactScript extends Script {
     }
     const replayed = requestWords(request)
     if (ask) this.#finding = { entry: ask.seq, what: 'host call', recorded: requestWords(recorded), replayed }
-    else if (exit && !this.#overflowed) this.#finding = { entry: exit.seq, what: 'host call', recorded: 'none', replayed }
+    else if (exit && !this.#overflowed)
+      this.#finding = { entry: exit.seq, what: 'host call', recorded: 'none', replayed }
     return STOP
   }
 
@@ -86,5 +87,7 @@ export class ExactScript extends Script {
 function isSame({ value, fault }: Result, { value: expected, fault: other }: Result): boolean {
   if (!fault || !other) return !fault && !other && same(value, expected)
   const { code, message, transient, details } = fault
-  return code === other.code && message === other.message && transient === other.transient && same(details, other.details)
+  return (
+    code === other.code && message === other.message && transient === other.transient && same(details, other.details)
+  )
 }

@@ -38,7 +38,8 @@ export async function exportTrace(file: string, trace: string, target: string): 
 
   const lines = await gather(file, trace, left)
   for (const journal of journalsOf(file)) {
-    for (const line of journal) if ((line.type === 'call' || line.type === 'event') && line.trace === trace) lines.push(line)
+    for (const line of journal)
+      if ((line.type === 'call' || line.type === 'event') && line.trace === trace) lines.push(line)
   }
   const { run, startedAt, host, fuelRules, level } = first.run
   const plugins = lines.flatMap((line) => (line.type === 'plugin' ? factsOf(line) : []))
@@ -107,7 +108,7 @@ async function gather(file: string, trace: string, left: Map<string, number>): P
 /** With a sink that stores nothing beside it, all is in the one file. */
 function save(target: string, header: object, lines: Line[]): void {
   const chunks: Uint8Array[] = []
-  const log = new LogWriter({ write: (bytes) => void chunks.push(bytes.slice()) }, JOURNAL, header)
+  const log = new LogWriter({ write: (bytes): void => void chunks.push(bytes.slice()) }, JOURNAL, header)
   for (const { seq: _, ...line } of lines as Numbered<Line>[]) log.append(line)
   log.drain()
   try {

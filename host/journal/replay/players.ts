@@ -108,7 +108,8 @@ export class TrialPlayer implements Player {
     const known = this.#tally.differences.length
     score(this.#tally, visit, script, exit)
     if (this.#tally.differences.length > known) return
-    for (const omitted of script.omitted) this.#tally.notes.add(`In ${name}, the new build left out a use of ${omitted}.`)
+    for (const omitted of script.omitted)
+      this.#tally.notes.add(`In ${name}, the new build left out a use of ${omitted}.`)
   }
 
   dispose(): void {
@@ -126,7 +127,12 @@ export class TrialPlayer implements Player {
       this.dispose()
       // A recorded phase that failed has been reported in its turn. One that stands in for a snapshot has not.
       if (!visit.exit) {
-        const finding = { entry: visit.enter.seq, what: 'result', recorded: 'it started', replayed: endWords(exit, '') } as const
+        const finding = {
+          entry: visit.enter.seq,
+          what: 'result',
+          recorded: 'it started',
+          replayed: endWords(exit, ''),
+        } as const
         this.#tally.differences.push(differenceOf(visit, finding))
       }
       break

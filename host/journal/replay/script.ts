@@ -35,7 +35,7 @@ export abstract class Script implements World {
   }
 
   watch(): Disposer {
-    return () => {}
+    return (): void => {}
   }
 
   verdict(exit: Exit): Finding | undefined {

@@ -34,7 +34,9 @@ function holdingsOf(line: Line, plugins: Map<number, string>): Holding[] {
         ['the configuration of', Object.keys(fieldsOf(line.config)).map((key) => `${line.plugin} (${key})`)],
       ]
     case 'instance':
-      return line.memory ? [['the memory, with whatever earlier calls left in it, of', [plugins.get(line.release)]]] : []
+      return line.memory
+        ? [['the memory, with whatever earlier calls left in it, of', [plugins.get(line.release)]]]
+        : []
     case 'enter':
       if (line.kind === 'call') return [['the inputs and results of', [line.name]]]
       if (line.kind === 'event') return [['the payloads of', [line.name]]]

@@ -95,7 +95,11 @@ class Forest {
   #event(line: Numbered<EventLine>): void {
     const { event, topic, source, trace, payload } = line
     const about = source === 'host' ? (payload as { plugin?: unknown } | undefined)?.plugin : undefined
-    const item = this.#item(line, `event ${topic} ${typeof about === 'string' ? `of ${about}` : `from ${source}`}`, event)
+    const item = this.#item(
+      line,
+      `event ${topic} ${typeof about === 'string' ? `of ${about}` : `from ${source}`}`,
+      event,
+    )
     this.#parents.set(item, [this.#running.get(`${source} ${trace}`)])
   }
 
@@ -107,7 +111,8 @@ class Forest {
     const last = parent.below.at(-1)
     const words = fault && `${fault.code}: ${fault.message}`
     if (last?.label === name && last.fault === words) last.times++
-    else parent.below.push({ ...parent, entry: seq, label: name, ms: undefined, fuel: undefined, fault: words, below: [] })
+    else
+      parent.below.push({ ...parent, entry: seq, label: name, ms: undefined, fuel: undefined, fault: words, below: [] })
   }
 }
 
@@ -136,7 +141,10 @@ export function* faultsOf(file: string, { until, trace }: Selection): Generator<
 }
 
 export function faultWords({ file, entry, at, label, trace, fault }: Omit<Item, 'times' | 'below'>): string {
-  const lines = [`${file}: entry ${entry}  ${new Date(at).toJSON()}  ${label}  trace ${trace}`, ...String(fault).split('\n')]
+  const lines = [
+    `${file}: entry ${entry}  ${new Date(at).toJSON()}  ${label}  trace ${trace}`,
+    ...String(fault).split('\n'),
+  ]
   return lines.map((line) => printable(line)).join('\n  ')
 }
 

@@ -4,6 +4,7 @@ import { Fault } from '../../wire/fault.ts'
 import type { AskLine, EnterLine, ExitLine, Header, InstanceLine, Line, PluginLine, ResultFields } from '../entries.ts'
 import { JOURNAL, type Run } from '../entries.ts'
 import { LogReader, type Numbered } from '../log.ts'
+import { damaged } from '../log-format.ts'
 import { laterParts, partOf } from '../parts.ts'
 import { DETAILS, INPUT, META, VALUE } from '../spelling.ts'
 
@@ -101,7 +102,7 @@ class Gatherer {
 }
 
 function lacks(journal: Journal, what: string): never {
-  throw journal.damaged(`it refers to ${what}, which no line before it begins`)
+  throw damaged(journal.file, journal.line, `it refers to ${what}, which no line before it begins`)
 }
 
 /** Reads the values in a line. One that someone has made into no value is reported with its entry. */
