@@ -1,4 +1,6 @@
 import { totalmem } from 'node:os'
+import type { RecordOptions } from './journal/record/options.ts'
+import type { Recording } from './journal/record/recording.ts'
 import { Host } from './kernel/host.ts'
 import { Kernel, type KernelOptions } from './kernel/kernel.ts'
 import { FileLoader, type Inspection, type Source } from './platform/loader.ts'
@@ -14,15 +16,20 @@ import { NodeServices, type ServiceOptions } from './services/node/index.ts'
 export interface HostOptions extends KernelOptions, ServiceOptions {
   /** The threads of the `worker` placement. Past this many, instances share them. */
   maxThreads?: number
+  /** Keeps a journal: in this file, or with `true` in the data folder. */
+  record?: boolean | string | RecordOptions
 }
 
 /** A host that loads plugins from files. */
 export class NodeHost extends Host<Source> {
+  /** The recording, if `record` asked for one. */
+  readonly journal: Recording | undefined
   readonly #loader: FileLoader
   readonly #services: NodeServices
 
-  constructor(kernel: Kernel, loader: FileLoader, services: NodeServices) {
+  constructor(kernel: Kernel, loader: FileLoader, services: NodeServices, journal?: Recording) {
     super(kernel)
+    this.journal = journal
     this.#loader = loader
     this.#services = services
   }
@@ -68,5 +75,10 @@ export async function createHost(options: HostOptions = {}): Promise<NodeHost> {
   const kernel = new Kernel(loader, { ...options, memory, onLog: options.onLog ?? logProblems })
   kernel.onClose.push(async () => (await threads)?.close())
   for (const serve of [serveBasics, serveLog, serveContext, serveAdmin]) serve(kernel)
-  return new NodeHost(kernel, loader, new NodeServices(kernel, options))
+  const { record, dataDir, protect = [] } = options
+  const journal = record
+    ? new (await import('./journal/record/recording.ts')).Recording(kernel, sandbox, record, dataDir)
+    : undefined
+  const services = new NodeServices(kernel, { ...options, protect: [...protect, ...(journal?.paths ?? [])] })
+  return new NodeHost(kernel, loader, services, journal)
 }

@@ -1,4 +1,5 @@
 export { createHost, type HostOptions, type NodeHost as Host } from './create-host.ts'
+export type { RecordOptions } from './journal/record/options.ts'
 export type { Call, CallOptions } from './kernel/calls/call.ts'
 export type { Capabilities, InputOf, Outcome, OutputOf, Usage } from './kernel/calls/outcome.ts'
 export type { Middleware, Stage } from './kernel/calls/path.ts'

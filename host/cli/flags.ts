@@ -14,6 +14,7 @@ export interface HostFlags extends Partial<Pick<Limits, 'fuel' | 'memory' | 'tim
   placement?: Placement
   dataDir?: string
   project?: string
+  record?: string
 }
 
 /** A flag's parser, whose fault is wrong usage. */
@@ -79,4 +80,5 @@ export function addHostFlags(command: Command): Command {
     .option('--config <key=value>', 'set configuration, as JSON or plain text (repeatable)', flagValues(setting))
     .addOption(new Option('--placement <placement>', 'where plugins run').choices(PLACEMENTS))
     .option('--data-dir <dir>', 'where plugins keep their data', path)
+    .option('--record <file>', 'keep a journal, for mortise replay', path)
 }

@@ -35,7 +35,7 @@ export async function startHost(
     ...{ names, placement, grant, config, prepare },
     limits: parseLimits({ fuel, memory, timeout }),
     mounts: Object.fromEntries(flags.mount ?? []),
-    host: { onLog: showLog, dataDir: flags.dataDir && resolve(flags.dataDir), ...host },
+    host: { onLog: showLog, dataDir: flags.dataDir && resolve(flags.dataDir), record: flags.record, ...host },
   })
   for (const { name, path, fault } of started.failures) {
     note(`warning: ${name ?? relative('.', String(path))} is not running: ${fault.message}`)

@@ -3,16 +3,17 @@ import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSyn
 import { dirname, join } from 'node:path'
 import { sha256 } from '../platform/cache.ts'
 import { MAX_LINE } from './log-format.ts'
+import { folderOf } from './parts.ts'
 
 const STORED_NAME = /^([\da-f]{64})\.(?:bin|json|wasm)$/
 
-/** The folder beside a log, in which each file is named by its SHA-256: `run.files` for `run.jsonl` and its parts. */
+/** The folder beside a log, in which each file is named by its SHA-256: `run.files` for `run.jsonl`. */
 export class Store {
   readonly folder: string
   #unsynced = new Set<string>()
 
   constructor(log: string) {
-    this.folder = `${log.replace(/(?:\.part\d+)?(?:\.jsonl)?$/, '')}.files`
+    this.folder = folderOf(log)
   }
 
   put(content: Uint8Array, extension: string): string {

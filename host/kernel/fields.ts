@@ -114,7 +114,7 @@ export function shortFor<T>(main: string, long: Field<T>): Field<T> {
   )
 }
 
-const quantity = v.union([v.number(), v.string()], expected('a number, with its unit')) as Field<number | string>
+export const quantity = v.union([v.number(), v.string()], expected('a number, with its unit')) as Field<number | string>
 
 export const limits: Field<Partial<Limits>> = fields(
   Object.fromEntries(LIMIT_NAMES.map((name) => [name, optional(parsed(quantity, (value) => parseLimit(name, value)))])),

@@ -1,3 +1,4 @@
+import type { RecordOptions } from '../journal/record/options.ts'
 import type { Placement } from '../kernel/driver.ts'
 import type { Limits } from '../kernel/limits.ts'
 
@@ -27,6 +28,7 @@ export interface Settings {
   plugins?: PluginEntry[]
   mounts?: Record<string, string>
   limits?: Partial<Limits>
+  record?: boolean | RecordOptions
 }
 
 /** A `mortise.yaml` that has been read. Every path in it is absolute. */

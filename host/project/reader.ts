@@ -1,6 +1,7 @@
 import { homedir } from 'node:os'
 import { dirname, resolve } from 'node:path'
 import * as v from 'valibot'
+import { LEVELS } from '../journal/entries.ts'
 import { readDocument } from '../kernel/document.ts'
 import { PLACEMENTS } from '../kernel/driver.ts'
 import {
@@ -9,12 +10,14 @@ import {
   expected,
   type Field,
   fields,
+  flag,
   limits,
   list,
   mapping,
   oneOf,
   optional,
   parsed,
+  quantity,
   shortFor,
   table,
   text,
@@ -22,6 +25,7 @@ import {
 import { checkName } from '../kernel/manifest.ts'
 import { parseGrant, wordsOf } from '../kernel/permission.ts'
 import { Fault } from '../wire/fault.ts'
+import { parseDuration, parseSize } from '../wire/units.ts'
 import { MAX_PROJECT_SIZE, type Project, type Settings } from './project.ts'
 
 const version = checked(
@@ -58,11 +62,19 @@ function projectSchema(folder: string): Field<Settings> {
     mounts: optional(table(path)),
     env: optional(table(variable)),
   })
+  const recording = fields({
+    file: optional(path),
+    level: optional(oneOf(LEVELS)),
+    segment: optional(parsed(quantity, parseSize)),
+    keep: optional(parsed(quantity, parseDuration)),
+    maxSize: optional(parsed(quantity, parseSize)),
+  })
   return fields({
     version: optional(version),
     plugins: optional(distinct(list(shortFor('path', plugin)), ({ name }) => name)),
     mounts: optional(table(path)),
     limits: optional(limits),
+    record: optional(v.lazy((value) => (typeof value === 'boolean' ? flag : shortFor('file', recording)))),
   })
 }
 

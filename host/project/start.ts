@@ -44,6 +44,7 @@ export async function startProject(project: Project | undefined, options: StartO
     limits: project?.limits,
     ...options.host,
     dataDir: options.host?.dataDir ?? dataDirOf(project),
+    record: options.host?.record ?? project?.record,
     mounts: { ...project?.mounts, ...options.mounts },
     protect: [...controlFiles(project), ...(options.host?.protect ?? [])],
   })

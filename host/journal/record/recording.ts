@@ -2,12 +2,13 @@ import { join, resolve } from 'node:path'
 import { newId } from '../../kernel/ids.ts'
 import type { Kernel } from '../../kernel/kernel.ts'
 import { binaryListeners } from '../../platform/compile.ts'
+import { userDataDir } from '../../platform/folders.ts'
 import type { Code } from '../../sandbox/code.ts'
 import type { Sandbox } from '../../sandbox/sandbox.ts'
 import { Fault } from '../../wire/fault.ts'
 import { JOURNAL, type Line } from '../entries.ts'
 import { type LogWriter, openLog } from '../log.ts'
-import { laterParts, partOf } from '../parts.ts'
+import { folderOf, laterParts, partOf } from '../parts.ts'
 import { type RecordOptions, type RecordSettings, settingsOf } from './options.ts'
 import { Recorder } from './recorder.ts'
 import { automaticName, prune } from './retention.ts'
@@ -23,6 +24,8 @@ import { automaticName, prune } from './retention.ts'
 export class Recording {
   /** The part that is being written. */
   file!: string
+  /** What it writes outside the data folder, which no mount may expose. */
+  readonly paths: string[]
   readonly #recorder: Recorder
   readonly #settings: RecordSettings
   readonly #named: string | undefined
@@ -30,10 +33,11 @@ export class Recording {
   readonly #name = newId().slice(-8)
   #part: number
 
-  constructor(kernel: Kernel, sandbox: Sandbox, record: true | string | RecordOptions, dataDir: string) {
+  constructor(kernel: Kernel, sandbox: Sandbox, record: true | string | RecordOptions, dataDir = userDataDir()) {
     this.#settings = settingsOf(record)
     const { file, level, segment } = this.#settings
     this.#named = file && resolve(file)
+    this.paths = this.#named ? [this.#named, folderOf(this.#named), `${this.#named}.lock`] : []
     this.#folder = resolve(dataDir, 'journals')
     // A recording that is there already is added to. A host that restarts must not erase the record of why it had to.
     this.#part = (this.#named && laterParts(this.#named).at(-1)) || 1

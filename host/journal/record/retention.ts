@@ -1,7 +1,7 @@
-import { readdirSync, rmSync, statSync } from 'node:fs'
+import { rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { isLocked } from '../log-lock.ts'
-import { Store } from '../log-store.ts'
+import { folderOf, namesIn } from '../parts.ts'
 import type { RecordSettings } from './options.ts'
 
 /** No other file is ever deleted, wherever it lies. */
@@ -23,17 +23,9 @@ export function prune(folder: string, { keep, maxSize }: RecordSettings): void {
     .sort((a, b) => b.modified - a.modified)
   let total = 0
   for (const { file, modified } of newestFirst) {
-    const stored = new Store(file).folder
+    const stored = folderOf(file)
     total += namesIn(stored).reduce((sum, name) => sum + sizeOf(join(stored, name)), sizeOf(file))
     if ((total <= maxSize && modified >= Date.now() - keep) || isLocked(file)) continue
     for (const path of [stored, `${file}.lock`, file]) rmSync(path, { recursive: true, force: true })
-  }
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder)
-  } catch {
-    return []
   }
 }
