@@ -6,7 +6,7 @@ export PATH := $(TOOLS)/rust/bin:$(TOOLS)/go/bin:$(PATH)
 # Node 26 has JSPI, so every placement runs on it. The tests start the older versions themselves.
 NEWEST := PATH="$(TOOLS)/node26/bin:$(PATH)"
 
-PLUGINS := $(patsubst %/manifest.yaml,%/plugin.wasm,$(wildcard plugins/*/manifest.yaml test/plugins/*/manifest.yaml))
+PLUGINS := $(patsubst %/manifest.yaml,%/plugin.wasm,$(wildcard plugins/*/manifest.yaml test/plugins/*/manifest.yaml examples/*/manifest.yaml))
 GO_MODULES := $(dir $(wildcard sdk-go/go.mod plugins/*/go.mod test/plugins/*/go.mod))
 sources = $(shell find $(wildcard $(1)) /dev/null -type f ! -name '*.wasm' ! -path '*/target/*' ! -path '*/node_modules/*')
 language = $(if $(wildcard $(1)/Cargo.toml),rust,$(if $(wildcard $(1)/go.mod),go,ts))
@@ -38,6 +38,12 @@ test/peers/%/peer.wasm: $$(call sources,test/peers/$$*) | rust
 	cp $(or $(CARGO_TARGET_DIR),target)/wasm32-unknown-unknown/release/$(subst -,_,$*).wasm $@
 
 peers: $(patsubst %/Cargo.toml,%/peer.wasm,$(wildcard test/peers/*/Cargo.toml))
+
+# The demo needs only Node. It adds the Rust and Go plugins where their toolchains are installed.
+installed = $(shell PATH="$(PATH)" sh -c 'command -v $(1)')
+demo: $(addsuffix /plugin.wasm,plugins/calculator plugins/audit_sink examples/stranger \
+		$(if $(call installed,cargo),plugins/markdown) $(if $(call installed,go),plugins/jq)) | build
+	@node examples/demo.js
 
 lint: build rust go
 	npm run --silent lint
