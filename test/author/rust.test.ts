@@ -46,7 +46,8 @@ test("the guide's plugin works", { timeout: 180_000 }, async () => {
   await plugin.swap(dir)
   expect(await host.call('tally.add', { amount: 4 })).toBe(7)
   host.emit('day.ended')
-  await expect.poll(() => logs).toEqual(['The day came to 7'])
+  await host.settled()
+  expect(logs).toEqual(['The day came to 7'])
 })
 
 test.each([
