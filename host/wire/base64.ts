@@ -4,6 +4,8 @@
 /** The bytes given to one call of String.fromCharCode, which takes them as arguments. A multiple of three. */
 const CHUNK = 3 * 4096
 
+const { fromBase64: native } = Uint8Array as { fromBase64?(text: string): Uint8Array }
+
 export function toBase64(bytes: Uint8Array): string {
   let text = ''
   for (let at = 0; at < bytes.length; at += CHUNK) {
@@ -16,6 +18,7 @@ export function toBase64(bytes: Uint8Array): string {
 export function fromBase64(text: string): Uint8Array | undefined {
   let binary: string
   try {
+    if (native) return native(text)
     binary = atob(text)
   } catch {
     return undefined
