@@ -45,15 +45,25 @@ export class Batch {
 
   /** For a whole number from 0 up. */
   integer(value: number): void {
-    let digits = 1
-    for (let power = 10; power <= value; power *= 10) digits++
-    this.reserve(digits)
-    this.length += digits
-    for (let rest = value, at = this.length - 1; digits > 0; digits--) {
-      const tens = Math.floor(rest / 10)
-      this.bytes[at--] = 0x30 + rest - 10 * tens
+    // Dividing is far quicker within 32 bits.
+    const high = value < 1e9 ? 0 : Math.floor(value / 1e9)
+    if (high > 0) this.integer(high)
+    this.digits((value - high * 1e9) | 0, high > 0 ? 9 : 1)
+  }
+
+  /** A whole number below a billion, with zeros in front to make it `width` long. */
+  digits(value: number, width: number): void {
+    let count = 1
+    for (let power = 10; power <= value && count < 9; power *= 10) count++
+    count = Math.max(count, width)
+    this.reserve(count)
+    const { bytes, length } = this
+    for (let rest = value | 0, at = length + count - 1; at >= length; at--) {
+      const tens = (rest / 10) | 0
+      bytes[at] = 0x30 + rest - 10 * tens
       rest = tens
     }
+    this.length += count
   }
 
   clear(): void {

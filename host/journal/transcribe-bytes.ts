@@ -15,26 +15,31 @@ const HIGH_BITS = 0x8080_8080 | 0
 export function copyBase64(source: DataView, start: number, end: number, out: Batch): void {
   out.reserve(2 * (end - start) + 4)
   const { view } = out
+  const pairs = PAIRS
   let to = out.length
   let at = start
   for (; at + 12 <= end; at += 12, to += 16) {
-    const [a, b, c] = [source.getInt32(at), source.getInt32(at + 4), source.getInt32(at + 8)]
-    view.setInt32(to, quad(a >>> 8), true)
-    view.setInt32(to + 4, quad((a << 16) | (b >>> 16)), true)
-    view.setInt32(to + 8, quad((b << 8) | (c >>> 24)), true)
-    view.setInt32(to + 12, quad(c), true)
+    const a = source.getInt32(at)
+    const b = source.getInt32(at + 4)
+    const c = source.getInt32(at + 8)
+    view.setInt32(to, quad(pairs, a >>> 8), true)
+    view.setInt32(to + 4, quad(pairs, (a << 16) | (b >>> 16)), true)
+    view.setInt32(to + 8, quad(pairs, (b << 8) | (c >>> 24)), true)
+    view.setInt32(to + 12, quad(pairs, c), true)
   }
   for (; at < end; at += 3, to += 4) {
     let bits = 0
     for (let next = at; next < at + 3; next++) bits = (bits << 8) | (next < end ? source.getUint8(next) : 0)
-    view.setInt32(to, quad(bits), true)
+    view.setInt32(to, quad(pairs, bits), true)
   }
   for (; at > end; at--) view.setUint8(to - (at - end), 0x3d)
   out.length = to
 }
 
 /** The four characters for the low three bytes of a word. */
-const quad = (bits: number): number => PAIRS[(bits >>> 12) & 4095] | (PAIRS[bits & 4095] << 16)
+function quad(pairs: Uint16Array, bits: number): number {
+  return pairs[(bits >>> 12) & 4095] | (pairs[bits & 4095] << 16)
+}
 
 /** Writes bytes as a JSON string, and returns whether they were all ASCII. */
 export function copyEscaped(source: DataView, start: number, end: number, out: Batch): boolean {

@@ -61,6 +61,11 @@ function value(at: number, depth: number, held: number): number {
       return integer(view.getUint16(at + 1), 0x100, at + 3)
     case 0xce:
       return integer(view.getUint32(at + 1), 0x1_0000, at + 5)
+    case 0xd3: {
+      // Such as a time in milliseconds.
+      const wide = view.getInt32(at + 1) * 2 ** 32 + view.getUint32(at + 5)
+      return Number.isSafeInteger(wide) ? integer(wide, 2 ** 32, at + 9) : OTHER
+    }
     case 0xd9:
       return string(at + 2, atLeast(0x20, view.getUint8(at + 1)))
     case 0xda:

@@ -35,7 +35,7 @@ export class RecordedGuest implements Guest, World {
     this.#facts = facts
     this.#binary = binary
     this.#instance = recorder.nextId()
-    this.#who = `,"instance":${this.#instance},"plugin":${JSON.stringify(facts.plugin)}`
+    this.#who = `,${JSON.stringify({ instance: this.#instance, plugin: facts.plugin }).slice(1, -1)}`
   }
 
   enter(entry: Entry, world: World): Awaitable<Exit> {

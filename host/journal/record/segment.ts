@@ -20,6 +20,12 @@ export interface Ending {
 
 const quote = JSON.stringify
 
+const KINDS = {
+  call: ',"kind":"call","name":',
+  event: ',"kind":"event","name":',
+  lifecycle: ',"kind":"lifecycle","name":',
+}
+
 /** One file of a recording. The lines that come with every call are spelled by hand, which is several times quicker. */
 export class Segment {
   readonly log: LogWriter<Line>
@@ -50,11 +56,13 @@ export class Segment {
     this.#uncounted(() => this.log.append({ ...line, ...(state && stateFields(state)) }))
   }
 
-  /** `who` is the fields that name the instance. */
+  /** `who` is the fields that name the instance, in ASCII. */
   enter(call: Call, entry: Entry, who: string, limits: PluginFacts['limits']): void {
     const { kind, name, input, meta, fuel, memory } = entry
     const line = this.#work(',"type":"enter","id":', call, Date.now())
-    line.text(`${who},"kind":"${kind}","name":${quote(name)}`)
+    line.ascii(who)
+    line.ascii(KINDS[kind])
+    line.string(name)
     if (fuel !== limits?.fuel || memory !== limits.memory) this.log.field('limits', { fuel, memory })
     INPUT.write(this.log, line, input)
     META.write(this.log, line, meta)
@@ -63,7 +71,10 @@ export class Segment {
 
   ask(id: number, { op, name, input, ticket }: Request, answer: Answer): void {
     const line = this.#begin(',"type":"ask","id":', id)
-    line.text(`,"op":"${op}","name":${quote(name)}`)
+    line.ascii(',"op":"')
+    line.ascii(op)
+    line.ascii('","name":')
+    line.string(name)
     if (input !== '') INPUT.write(this.log, line, input)
     this.#result(line, answer)
     this.log.field('ticket', op === 'cancel' ? ticket : answer.ticket)
@@ -86,7 +97,11 @@ export class Segment {
 
   call(call: Call, { at, ms, input, value, fault }: Ending): void {
     const line = this.#work(',"type":"call","id":', call, at)
-    line.text(`,"capability":${quote(String(call.capability))},"caller":"${call.caller}","ok":${!fault}`)
+    line.ascii(',"capability":')
+    line.string(String(call.capability))
+    line.ascii(',"caller":')
+    line.string(call.caller)
+    line.ascii(fault ? ',"ok":false' : ',"ok":true')
     usage(line, call.fuel, ms)
     INPUT.write(this.log, line, input)
     VALUE.write(this.log, line, value)
@@ -155,7 +170,6 @@ function usage(line: Batch, fuel: number, ms: number): void {
   line.integer(fuel)
   line.ascii(',"ms":')
   line.integer(Math.floor(ms))
-  // The 1 keeps the leading zeros, and makes room for the point.
-  line.integer(1000 + (Math.floor(ms * 1000) % 1000))
-  line.bytes[line.length - 4] = 0x2e
+  line.ascii('.')
+  line.digits((ms - Math.floor(ms)) * 1000, 3)
 }

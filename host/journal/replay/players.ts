@@ -26,6 +26,8 @@ function score(tally: Tally, visit: Visit, script: Script, exit: Exit): void {
     return
   }
   tally.replayed++
+  // What a call burned before it was cut short says nothing of a new build.
+  if (script instanceof TrialScript && ['stopped', 'fuel'].includes(visit.exit.end)) return
   tally.fuel.recorded += visit.exit.fuel
   tally.fuel.replayed += exit.fuel
 }
