@@ -12,6 +12,7 @@ import { serveContext } from './services/context.ts'
 import type { Job } from './services/job.ts'
 import { logProblems, serveLog } from './services/log.ts'
 import { NodeServices, type ServiceOptions } from './services/node/index.ts'
+import type { ProtectedPaths } from './services/node/protection.ts'
 
 export interface HostOptions extends KernelOptions, ServiceOptions {
   /** The threads of the `worker` placement. Past this many, instances share them. */
@@ -42,6 +43,16 @@ export class NodeHost extends Host<Source> {
    */
   async job(id: string): Promise<Job> {
     return this.#services.jobs.get(id, 'host')
+  }
+
+  /**
+   * What a mount of this folder would hide or keep from being written, as real paths that exist now.
+   *
+   * @example
+   * const { hidden, readOnly } = host.protectedPaths('.')
+   */
+  protectedPaths(folder: string): ProtectedPaths {
+    return this.#services.protection.survey(folder)
   }
 
   /**

@@ -1,13 +1,19 @@
 import { resolve } from 'node:path'
 import envPaths from 'env-paths'
 import type { Kernel } from '../../kernel/kernel.ts'
+import { cacheDir } from '../../platform/folders.ts'
 import { serveEnv } from '../env.ts'
+import { serveFs } from '../fs/serve.ts'
 import { Jobs } from '../job.ts'
 import { serveKv } from '../kv/serve.ts'
 import type { Store } from '../kv/store.ts'
 import { Quota } from '../quota.ts'
 import { serveTimer } from '../timer.ts'
+import { NodeFileSystem } from './file-system.ts'
 import { LmdbStore } from './lmdb-store.ts'
+import { Mounts } from './mounts.ts'
+import { PrivateFolders } from './private-folders.ts'
+import { Protection } from './protection.ts'
 
 export interface ServiceOptions {
   /** Where plugins keep their data, by default the user's data folder. It is made when the first one needs it. */
@@ -23,15 +29,23 @@ export interface ServiceOptions {
 /** The services that reach the outside world, as Node provides it. */
 export class NodeServices {
   readonly jobs: Jobs
+  readonly protection: Protection
 
   constructor(kernel: Kernel, options: ServiceOptions) {
-    const dataDir = resolve(options.dataDir ?? envPaths('mortise', { suffix: '' }).data)
+    const usersData = envPaths('mortise', { suffix: '' }).data
+    const dataDir = resolve(options.dataDir ?? usersData)
     const store = options.store ?? storeIn(dataDir, kernel)
     const quota = new Quota()
     serveTimer(kernel)
     serveEnv(kernel, process.env)
     serveKv(kernel, store, quota)
     this.jobs = new Jobs(kernel, store, quota)
+
+    const folders = new PrivateFolders(dataDir)
+    kernel.onPurge.push((name) => folders.purge(name))
+    this.protection = new Protection([dataDir, usersData, cacheDir(), ...(options.protect ?? [])], kernel.plugins)
+    const mounts = new Mounts(options.mounts ?? {}, folders, this.protection)
+    serveFs(kernel, new NodeFileSystem(mounts, folders, quota, store.waits))
   }
 }
 
