@@ -20,6 +20,14 @@ export interface Limits {
   idle: number
   /** Fuel for work that no caller asked for: timers and listeners. */
   fuelPerMinute: number
+  /** The time that `http.fetch` may take to connect. */
+  httpConnect: number
+  /** How long a server may send nothing. */
+  httpSilence: number
+  /** The time of one fetch, with its redirects and all of its body. */
+  httpTimeout: number
+  /** A response's body, after decompression. */
+  httpBody: number
 }
 
 /**
@@ -47,6 +55,14 @@ export const DEFAULT_LIMITS: Readonly<Limits> = Object.freeze({
   idle: Infinity,
   // About a quarter of a core, so that background work cannot crowd out callers.
   fuelPerMinute: 6e10,
+  // A server that is up answers well within this, and the call has time left to try another.
+  httpConnect: 5000,
+  // Tells a stalled server from a slow one, long before the call runs out of time.
+  httpSilence: 8000,
+  // A stream may outlast its call. One that is forgotten must not hold its socket for good.
+  httpTimeout: 120_000,
+  // As much as the plugin could store, and a bound on what a few compressed bytes can make the host inflate.
+  httpBody: 256 * 2 ** 20,
 })
 
 /** Engines fire a longer timer at once. */
@@ -61,6 +77,10 @@ const FIELDS: Record<keyof Limits, { parse: (value: number | string) => number; 
   storage: { parse: parseSize, least: 0 },
   idle: { parse: parseDuration, least: 0 },
   fuelPerMinute: { parse: parseCount, least: 1 },
+  httpConnect: { parse: parseDuration, least: 1 },
+  httpSilence: { parse: parseDuration, least: 1 },
+  httpTimeout: { parse: parseDuration, least: 1 },
+  httpBody: { parse: parseSize, least: 0 },
 }
 
 export const LIMIT_NAMES = Object.keys(FIELDS) as (keyof Limits)[]
