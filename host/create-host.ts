@@ -3,6 +3,7 @@ import type { RecordOptions } from './journal/record/options.ts'
 import type { Recording } from './journal/record/recording.ts'
 import { Host } from './kernel/host.ts'
 import { Kernel, type KernelOptions } from './kernel/kernel.ts'
+import type { Disposer } from './kernel/scope.ts'
 import { FileLoader, type Inspection, type Source } from './platform/loader.ts'
 import type { ThreadPool } from './platform/threads.ts'
 import { Sandbox } from './sandbox/sandbox.ts'
@@ -53,6 +54,16 @@ export class NodeHost extends Host<Source> {
    */
   protectedPaths(folder: string): ProtectedPaths {
     return this.#services.protection.survey(folder)
+  }
+
+  /**
+   * Keeps every plugin from a port of this machine, whatever it is granted.
+   *
+   * @example
+   * server.listen(8080, () => server.on('close', host.reservePort(8080)))
+   */
+  reservePort(port: number): Disposer {
+    return this.#services.reservePort(port)
   }
 
   /**

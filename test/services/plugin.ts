@@ -1,3 +1,6 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { onTestFinished } from 'vitest'
 import { probeFolder, testHost } from '../support/host.ts'
 
 /** Loads a probe, and gives a function that calls a service from inside it: the value, or a rejection with the fault. */
@@ -39,4 +42,18 @@ export function manualClock(time = 1_700_000_000_000) {
       }
     },
   }
+}
+
+/** A server on loopback, until the test ends. `seen` has the requests that reached it. */
+export async function serverWith(handle) {
+  const seen = []
+  const server = createServer(async (request, response) => {
+    const body = Buffer.concat(await request.toArray()).toString()
+    seen.push({ method: request.method, url: request.url, headers: request.headers, body, socket: request.socket })
+    handle(request, response, body)
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => void server.close().closeAllConnections())
+  const { port } = server.address()
+  return { seen, port, url: `http://127.0.0.1:${port}`, net: `net:127.0.0.1:${port}` }
 }

@@ -1,9 +1,10 @@
 import { resolve } from 'node:path'
-import envPaths from 'env-paths'
 import type { Kernel } from '../../kernel/kernel.ts'
-import { cacheDir } from '../../platform/folders.ts'
+import type { Disposer } from '../../kernel/scope.ts'
+import { cacheDir, userDataDir } from '../../platform/folders.ts'
 import { serveEnv } from '../env.ts'
 import { serveFs } from '../fs/serve.ts'
+import { serveHttp } from '../http/serve.ts'
 import { Jobs } from '../job.ts'
 import { serveKv } from '../kv/serve.ts'
 import type { Store } from '../kv/store.ts'
@@ -30,10 +31,11 @@ export interface ServiceOptions {
 export class NodeServices {
   readonly jobs: Jobs
   readonly protection: Protection
+  readonly #reservations = new Set<{ port: number }>()
+  #reserved = new Set<number>()
 
   constructor(kernel: Kernel, options: ServiceOptions) {
-    const usersData = envPaths('mortise', { suffix: '' }).data
-    const dataDir = resolve(options.dataDir ?? usersData)
+    const dataDir = resolve(options.dataDir ?? userDataDir())
     const store = options.store ?? storeIn(dataDir, kernel)
     const quota = new Quota()
     serveTimer(kernel)
@@ -43,9 +45,31 @@ export class NodeServices {
 
     const folders = new PrivateFolders(dataDir)
     kernel.onPurge.push((name) => folders.purge(name))
-    this.protection = new Protection([dataDir, usersData, cacheDir(), ...(options.protect ?? [])], kernel.plugins)
+    this.protection = new Protection([dataDir, userDataDir(), cacheDir(), ...(options.protect ?? [])], kernel.plugins)
     const mounts = new Mounts(options.mounts ?? {}, folders, this.protection)
     serveFs(kernel, new NodeFileSystem(mounts, folders, quota, store.waits))
+
+    let undici: Promise<typeof import('./undici-transport.ts')> | undefined
+    const load = (): NonNullable<typeof undici> => {
+      undici ??= import('./undici-transport.ts')
+      return undici
+    }
+    kernel.beforeStart.push(async ({ grants }) => {
+      if (grants.granted.some((words) => words.startsWith('net:'))) await load()
+    })
+    serveHttp(kernel, async (...request) => (await load()).send(...request, this.#reserved), process.env)
+  }
+
+  reservePort(port: number): Disposer {
+    const reservation = { port }
+    const update = (): void => {
+      this.#reserved = new Set(Array.from(this.#reservations, ({ port }) => port))
+    }
+    this.#reservations.add(reservation)
+    update()
+    return (): void => {
+      if (this.#reservations.delete(reservation)) update()
+    }
   }
 }
 
