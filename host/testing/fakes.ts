@@ -27,6 +27,16 @@ export function answerWith(fakes: Fakes, network: boolean): Middleware {
   }
 }
 
+/** Hides the machine's own variables, which would make a test pass in one place and fail in another. */
+export function onlyVariables(env: Record<string, string>): Middleware {
+  const given = ([name]: [string, unknown?]): boolean => Object.hasOwn(env, name)
+  return (call, next) => {
+    if (call.capability === 'env.get' && !given([(call.input as { name: string }).name])) return null
+    if (call.capability !== 'env.list') return next(call)
+    return after(next(call), (all) => Object.fromEntries(Object.entries(all as object).filter(given)))
+  }
+}
+
 async function fetched(response: Response, { url }: { url: string }): Promise<object> {
   // A copy, since one response may be the answer to many requests.
   const body = new Uint8Array(await response.clone().arrayBuffer())

@@ -6,7 +6,7 @@ import { createHost, type LoadOptions, type LogEntry } from '../index.ts'
 import type { Manifest } from '../kernel/manifest.ts'
 import { Fault } from '../wire/fault.ts'
 import { FakeClock } from './clock.ts'
-import { answerWith, type Fakes, standIn } from './fakes.ts'
+import { answerWith, type Fakes, onlyVariables, standIn } from './fakes.ts'
 import { skipSleeps } from './sleeps.ts'
 import { type Seen, TestPlugin } from './test-plugin.ts'
 
@@ -53,13 +53,12 @@ export async function testPlugin(dir: string | URL, options: TestOptions = {}): 
       return next(call)
     })
     host.intercept('provide', answerWith(fakes, network))
+    host.intercept('provide', onlyVariables(load.env ?? {}))
     if (clock) host.intercept('provide', skipSleeps(clock))
 
-    // The machine's own variables would make a test pass in one place and fail in another.
-    const isolated = { grant: 'all', env: {}, secrets: {} } as const
-    for (const other of plugins) await host.load(other, isolated)
+    for (const other of plugins) await host.load(other, { grant: 'all' })
     await standIn(host, manifest, fakes)
-    const plugin = await host.load(source, { ...isolated, ...load, mounts: { ...mounts, ...load.mounts } })
+    const plugin = await host.load(source, { grant: 'all', ...load, mounts: { ...mounts, ...load.mounts } })
     await host.settled()
     return new TestPlugin({ host, plugin, clock, folder, seen, close })
   } catch (error) {

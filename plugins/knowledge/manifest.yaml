@@ -11,7 +11,7 @@ capabilities:
       required: [query]
       additionalProperties: false
       properties:
-        query: { type: string, maxLength: 1000 }
+        query: { type: string, maxLength: 200 }
         limit: { type: integer, minimum: 1, maximum: 50, description: 5 if left out }
     output:
       type: object
@@ -27,7 +27,7 @@ capabilities:
               line: { type: integer, description: "Where the passage starts, counted from 1" }
               text: { type: string }
               score: { type: number }
-        skipped: { type: integer, description: Files that were not searched because maxBytes had been reached }
+        skipped: { type: integer, description: Files that are past maxBytes or could not be read }
     effects: read
 permissions: ["fs:read:knowledge"]
 config:
@@ -37,5 +37,5 @@ config:
     maxBytes:
       type: integer
       minimum: 0
-      default: 1000000
-      description: The most text to index. More needs higher limits on fuel and memory
+      default: 2000000
+      description: The most text to search. More needs higher limits on fuel and memory

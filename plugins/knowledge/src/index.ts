@@ -1,19 +1,10 @@
-import MiniSearch from 'minisearch'
 import { type Context, definePlugin } from 'mortise/sdk'
+import { type Passage, passagesOf, rank } from './passages.ts'
 
 const MOUNT = 'knowledge'
-/** Paragraphs are joined until a passage has about this many characters. */
-const PASSAGE_LENGTH = 600
 
-interface Passage {
-  id: string
-  path: string
-  line: number
-  text: string
-}
-
-const index = new MiniSearch<Passage>({ fields: ['text', 'path'], storeFields: ['path', 'line', 'text'] })
-const indexed = new Map<string, { stamp: string; passages: Passage[] }>()
+/** Each file as it was at the last search, so that only those that changed are read again. */
+let known = new Map<string, { stamp: string; passages: Passage[] }>()
 
 async function* filesIn(folder: string, ctx: Context): AsyncIterable<string> {
   for (const { name, type } of await ctx.fs.list(folder)) {
@@ -24,55 +15,40 @@ async function* filesIn(folder: string, ctx: Context): AsyncIterable<string> {
   }
 }
 
-function passagesOf(path: string, content: string): Passage[] {
-  const passages: Passage[] = []
-  let afterBlank = false
-  for (const [at, text] of content.split(/\r?\n/).entries()) {
-    const last = passages.at(-1)
-    const full = !last || text.startsWith('#') || last.text.length > PASSAGE_LENGTH * (afterBlank ? 1 : 3)
-    afterBlank = !text.trim()
-    if (!full) last.text += `\n${text}`
-    else if (!afterBlank) passages.push({ id: `${path}:${at}`, path, line: at + 1, text })
-  }
-  return passages
-}
-
-/** Brings the index up to date, reading only the files that changed. Returns how many there was no room for. */
+/** Catches up with the folder, and returns how many files were left out. */
 async function refresh(ctx: Context): Promise<number> {
-  const stamps = new Map<string, string>()
+  const before = known
+  known = new Map()
   let room = ctx.config.maxBytes
   let skipped = 0
   for await (const file of filesIn(MOUNT, ctx)) {
     const { size, modified } = await ctx.fs.stat(file)
-    if (size > room) skipped++
-    else {
+    const stamp = `${size}@${modified}`
+    const old = before.get(file)
+    const passages = size <= room && (old?.stamp === stamp ? old.passages : await read(file, ctx))
+    if (passages) {
+      known.set(file, { stamp, passages })
       room -= size
-      stamps.set(file, `${size}@${modified}`)
-    }
-  }
-  for (const [file, { stamp, passages }] of indexed) {
-    if (stamps.get(file) === stamp) continue
-    index.removeAll(passages)
-    indexed.delete(file)
-  }
-  for (const [file, stamp] of stamps) {
-    if (indexed.has(file)) continue
-    const passages = passagesOf(file.slice(MOUNT.length + 1), new TextDecoder().decode(await ctx.fs.read(file)))
-    index.addAll(passages)
-    indexed.set(file, { stamp, passages })
+    } else skipped++
   }
   return skipped
+}
+
+async function read(file: string, ctx: Context): Promise<Passage[] | undefined> {
+  try {
+    return passagesOf(file.slice(MOUNT.length + 1), await ctx.fs.readText(file))
+  } catch (fault) {
+    ctx.log.warn(`${file} is left out: ${(fault as Error).message}`)
+  }
 }
 
 export default definePlugin({
   capabilities: {
     async 'knowledge.search'({ query, limit = 5 }, ctx) {
       const skipped = await refresh(ctx)
-      const best = index.search(query, { prefix: (word) => word.length > 3 }).slice(0, limit)
-      return {
-        passages: best.map(({ path, line, text, score }) => ({ path, line, text: text.trim(), score })),
-        skipped,
-      }
+      const all = [...known.values()].flatMap(({ passages }) => passages)
+      const best = rank(all, query, limit)
+      return { passages: best.map(({ folded: _, ...passage }) => passage), skipped }
     },
   },
 })

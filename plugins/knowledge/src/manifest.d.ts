@@ -3,7 +3,7 @@
 
 export type Config = {
   extensions: string[]
-  /** The most text to index. More needs higher limits on fuel and memory */
+  /** The most text to search. More needs higher limits on fuel and memory */
   maxBytes: number
 }
 
@@ -15,7 +15,7 @@ export type SearchInput = {
 
 export type SearchOutput = {
   passages: SearchOutputPassagesItem[]
-  /** Files that were not searched because maxBytes had been reached */
+  /** Files that are past maxBytes or could not be read */
   skipped: number
 }
 
