@@ -66,7 +66,7 @@ func post() string {
 
 func TestServices(t *testing.T) {
 	const posted = `http.fetch {"body":"aGk=","headers":{"Content-Type":"text/plain"},"method":"POST","stream":true,"url":"https://a.test/"}`
-	const opened = `{"status":201,"headers":{"x-a":"1"},"body":7}`
+	const opened = `{"status":201,"headers":{"x-a":"1"},"stream":7}`
 	conflict := &abi.Fault{Code: "failed", Details: abi.Value{Data: []byte(`{"code":"conflict"}`), JSON: true}}
 
 	for _, c := range []struct {

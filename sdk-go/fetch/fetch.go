@@ -53,13 +53,13 @@ func Stream(request Request) (Head, io.ReadCloser, error) {
 	}
 	type opened struct {
 		Head
-		Body int64 `json:"body"`
+		Stream int64 `json:"stream"`
 	}
 	response, err := mortise.Call[opened]("http.fetch", streamed{request, true})
 	if err != nil {
 		return Head{}, nil, err
 	}
-	return response.Head, &body{Stream: response.Body}, nil
+	return response.Head, &body{Stream: response.Stream}, nil
 }
 
 type body struct {
