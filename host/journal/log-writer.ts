@@ -1,3 +1,5 @@
+import type { Disposer } from '../kernel/scope.ts'
+import { inBackground } from '../kernel/time.ts'
 import { Fault } from '../wire/fault.ts'
 import { fromJson, toJson } from '../wire/json.ts'
 import { formatSize } from '../wire/units.ts'
@@ -40,7 +42,7 @@ export class LogWriter<Entry extends LogEntry = LogEntry> {
   #written = 0
   #beside: Record<string, string | undefined> | undefined
   #header: (() => object) | undefined
-  #timer: ReturnType<typeof setTimeout> | undefined
+  #cancelTimer: Disposer | undefined
   #failure: Fault | undefined
   #closing: Promise<void> | undefined
 
@@ -90,7 +92,7 @@ export class LogWriter<Entry extends LogEntry = LogEntry> {
     if (batch.length - this.#end > MAX_LINE) throw tooLong()
     this.#end = batch.length
     if (batch.length >= BATCH_BYTES) this.drain()
-    else this.#timer ??= setTimeout(this.#drainLater, this.#header ? FIRST_BATCH_MS : BATCH_MS)
+    else this.#cancelTimer ??= inBackground(this.#header ? FIRST_BATCH_MS : BATCH_MS, this.#drainLater)
     return ++this.seq
   }
 
@@ -113,8 +115,8 @@ export class LogWriter<Entry extends LogEntry = LogEntry> {
 
   /** Hands the batch to the sink now. It then survives the end of this process, though not that of the machine. */
   drain(): void {
-    clearTimeout(this.#timer)
-    this.#timer = undefined
+    this.#cancelTimer?.()
+    this.#cancelTimer = undefined
     if (this.#failure) throw this.#failure
     if (this.#header) this.#writeHeader(this.#header())
     if (this.#end > 0) this.#write(this.#batch.bytes.subarray(0, this.#end))

@@ -25,6 +25,7 @@ export class RecordedGuest implements Guest, World {
   #segment: Segment | undefined
   #world!: World
   #id = 0
+  #inCall = false
   #start = 0
   #memory = 0
   #result: Result | undefined
@@ -70,7 +71,13 @@ export class RecordedGuest implements Guest, World {
     })
   }
 
+  /** A guest that spins may keep the batch's timer from firing until someone kills the process. */
   poll(): Awaitable<boolean> {
+    try {
+      if (this.#inCall) this.#segment?.log.drain()
+    } catch (error) {
+      this.#recorder.fail(error)
+    }
     return this.#world.poll()
   }
 
@@ -105,7 +112,8 @@ export class RecordedGuest implements Guest, World {
     } catch (error) {
       this.#recorder.fail(error)
     }
-    if (entry.kind !== 'lifecycle') this.#recorder.workBegan()
+    this.#inCall = entry.kind !== 'lifecycle'
+    if (this.#inCall) this.#recorder.workBegan()
     this.#start = now()
     return after(this.#guest.enter(entry, this), this.#left)
   }

@@ -1,23 +1,15 @@
 import { rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { isLocked } from '../log-lock.ts'
-import { folderOf, namesIn } from '../parts.ts'
+import { folderOf, isAutomatic, namesIn } from '../parts.ts'
 import type { RecordSettings } from './options.ts'
-
-/** No other file is ever deleted, wherever it lies. */
-const AUTOMATIC = /^\d{8}T\d{6}Z-[\da-f]{8}-\d+\.jsonl$/
-
-/** Each part of an automatic recording has its own stored values, so that it can be deleted alone. */
-export function automaticName(run: string, part: number): string {
-  return `${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}-${run}-${part}.jsonl`
-}
 
 const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0
 
 /** Deletes the automatic recordings that are too old, and then the oldest until the rest fit. Open ones stay. */
 export function prune(folder: string, { keep, maxSize }: RecordSettings): void {
   const newestFirst = namesIn(folder)
-    .filter((name) => AUTOMATIC.test(name))
+    .filter(isAutomatic)
     .map((name) => join(folder, name))
     .map((file) => ({ file, modified: statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
     .sort((a, b) => b.modified - a.modified)

@@ -104,15 +104,20 @@ class Forest {
   }
 
   /** Calls to plugins and events have lines of their own. */
-  #ask({ id, seq, op, name, fault }: Numbered<AskLine>): void {
+  #ask({ id, seq, op, name, fault, ticket }: Numbered<AskLine>): void {
+    const words = fault && `${fault.code}: ${fault.message}`
+    if (op === 'next') Object.assign(this.#byId.get(`${id} ${ticket}`) ?? {}, { fault: words })
     const parent = this.#byId.get(id)
     const isService = (op === 'call' || op === 'begin') && isServiceId(name)
     if (!parent || !(isService || (fault && op !== 'call' && op !== 'next'))) return
     const last = parent.below.at(-1)
-    const words = fault && `${fault.code}: ${fault.message}`
-    if (last?.label === name && last.fault === words) last.times++
-    else
-      parent.below.push({ ...parent, entry: seq, label: name, ms: undefined, fuel: undefined, fault: words, below: [] })
+    if (op === 'call' && last?.label === name && last.fault === words) last.times++
+    else {
+      const { file, trace, at } = parent
+      const item = { file, entry: seq, trace, at, label: name, fault: words, times: 1, below: [] }
+      parent.below.push(item)
+      if (ticket) this.#byId.set(`${id} ${ticket}`, item)
+    }
   }
 }
 
