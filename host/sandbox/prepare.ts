@@ -3,6 +3,7 @@ import { Fault } from '../wire/fault.ts'
 import type { Prepared } from './code.ts'
 import { isComponent, readComponent } from './component/read.ts'
 import { checkWorld } from './kinds/plugin-world.ts'
+import { checkWasi } from './wasi/signatures.ts'
 
 /** Checks a hostile binary and meters all its code. It takes time in proportion, so it belongs on a thread. */
 export function prepare(bytes: Uint8Array): Prepared {
@@ -11,6 +12,7 @@ export function prepare(bytes: Uint8Array): Prepared {
   }
   const { plan, modules } = readComponent(bytes)
   checkWorld(plan)
+  checkWasi(plan)
   try {
     return { blueprint: { kind: 'plugin', plan }, modules: modules.map((module) => meter(module)) }
   } catch (error) {

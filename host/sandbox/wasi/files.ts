@@ -5,8 +5,8 @@ import { causeOf, type U64 } from './part.ts'
 import { MAX_TRANSFER_BYTES } from './streams.ts'
 import type { Wasi } from './wasi.ts'
 
-/** Each open descriptor keeps its path. */
-export const MAX_PATH_LENGTH = 1024
+/** As much as the services take. Each open descriptor keeps its path. */
+export const MAX_PATH_LENGTH = 1000
 
 export type FileType = 'file' | 'directory' | 'other'
 
@@ -73,7 +73,8 @@ export function* open(wasi: Wasi, path: string, flags: OpenFlags): Steps<Descrip
   if (type !== undefined && create && exclusive) throw refusal('EEXIST')
   if (type !== 'directory' && directory) throw refusal('ENOTDIR')
   if (type === 'directory' && (write || truncate)) throw refusal('EISDIR')
-  if (type === undefined || truncate) yield* wasi.call('fs.write', { path, data: '', append: !truncate })
+  // Appending nothing makes a missing file, and finds out now whether one that is there may be written.
+  if (type === undefined || truncate || write) yield* wasi.call('fs.write', { path, data: '', append: !truncate })
   return { kind: 'descriptor', path, type: type ?? 'file', readable: read, writable: write }
 }
 

@@ -11,8 +11,9 @@ const OVERHEAD = 128
  * is subtracted. When the sum passes the limit, what can still be reached is counted again.
  */
 export class Holdings {
+  /** Never less than what is held. A recount costs fuel, so this is saved too, or a replay would differ. */
+  bytes = 0
   readonly #wasi: Wasi
-  #bytes = 0
 
   constructor(wasi: Wasi) {
     this.#wasi = wasi
@@ -23,16 +24,16 @@ export class Holdings {
     const { machine } = this.#wasi
     const size = sizeOf(value, new Set())
     // A start function has no table yet that says what it has dropped.
-    if (this.#bytes + size > MAX_HELD_BYTES && !machine.budget.inAllowance) machine.budget.charge(this.recount())
-    this.#bytes += size
-    if (this.#bytes <= MAX_HELD_BYTES) return value
+    if (this.bytes + size > MAX_HELD_BYTES && !machine.budget.inAllowance) machine.budget.charge(this.#recount())
+    this.bytes += size
+    if (this.bytes <= MAX_HELD_BYTES) return value
     const message = `The plugin has over ${MAX_HELD_BYTES / 2 ** 20} MiB behind its handles. It must drop those it is done with.`
     return machine.fail(new Fault('too-large', message))
   }
 
-  recount(): number {
-    this.#bytes = sizeOf(this.#wasi.resources(), new Set())
-    return this.#bytes
+  #recount(): number {
+    this.bytes = sizeOf(this.#wasi.resources(), new Set())
+    return this.bytes
   }
 }
 
@@ -40,6 +41,6 @@ function sizeOf(value: unknown, seen: Set<object>): number {
   if (typeof value === 'string') return OVERHEAD / 4 + value.length
   if (typeof value !== 'object' || value === null || seen.has(value)) return 0
   seen.add(value)
-  if (value instanceof Uint8Array) return OVERHEAD + value.buffer.byteLength
+  if (value instanceof Uint8Array) return OVERHEAD + value.length
   return Object.values(value).reduce<number>((size, part) => size + sizeOf(part, seen), OVERHEAD)
 }

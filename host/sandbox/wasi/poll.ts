@@ -6,6 +6,8 @@ import type { Wasi } from './wasi.ts'
 
 /** A longer sleep is taken in pieces, so that it is the call's deadline that ends it. */
 const MAX_SLEEP_MS = 60_000
+/** Go's runtime sleeps for a millisecond to yield, even in a panic. Where a guest cannot wait, that ends at once. */
+const MAX_YIELD_MS = 2
 
 /** Streams do their waiting inside `read` and `write`, so with neither field it is ready. */
 export interface Pollable {
@@ -42,7 +44,8 @@ function* sleep(wasi: Wasi, ms: number): Steps<void> {
   try {
     yield* wasi.call('timer.sleep', { ms })
   } catch (error) {
-    wasi.machine.fail(serviceFault(error))
+    const fault = serviceFault(error)
+    if (ms > MAX_YIELD_MS) wasi.machine.fail(fault)
   }
 }
 

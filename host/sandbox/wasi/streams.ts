@@ -25,12 +25,12 @@ export interface StreamError {
 
 const CLOSED = err({ tag: 'closed' })
 
-export function read(wasi: Wasi, stream: Resource, length: U64): Steps<Uint8Array | null> {
-  return wasi.behaviourOf(stream).read(wasi, stream as never, Math.min(Number(length), MAX_TRANSFER_BYTES))
+export function* read(wasi: Wasi, stream: Resource, length: U64): Steps<Uint8Array | null> {
+  return yield* wasi.behaviourOf(stream).read(wasi, stream as never, Math.min(Number(length), MAX_TRANSFER_BYTES))
 }
 
-export function write(wasi: Wasi, stream: Resource, bytes: Uint8Array): Steps<void> {
-  return wasi.behaviourOf(stream).write(wasi, stream as never, bytes)
+export function* write(wasi: Wasi, stream: Resource, bytes: Uint8Array): Steps<void> {
+  yield* wasi.behaviourOf(stream).write(wasi, stream as never, bytes)
 }
 
 /** The result of one operation, where null is the end of the stream. */

@@ -15,6 +15,7 @@ import { socketFunction } from './sockets.ts'
 interface Saved {
   handles: SavedHandles | undefined
   descriptors: (Resource | null)[]
+  held: number
 }
 
 /**
@@ -133,14 +134,14 @@ export class Wasi {
   /** Undefined while a response is being read, since the rest of that is not here. */
   #copy(): Saved | undefined {
     if (this.responses.size > 0) return undefined
-    return structuredClone({ handles: this.handles?.save(), descriptors: this.descriptors })
+    return structuredClone({ handles: this.handles?.save(), descriptors: this.descriptors, held: this.holdings.bytes })
   }
 
   #restore(saved: Saved): void {
-    const { handles, descriptors } = structuredClone(saved)
+    const { handles, descriptors, held } = structuredClone(saved)
     if (handles) this.handles?.restore(handles)
     this.descriptors = descriptors
-    this.holdings.recount()
+    this.holdings.bytes = held
   }
 
   closeResponse(stream: number): void {

@@ -48,8 +48,8 @@ export interface Response {
 
 interface Fetched {
   status: number
-  headers: Record<string, string | string[]>
-  body: number
+  headers: Record<string, string>
+  stream: number
 }
 
 export function settle(exchange: Exchange, outcome: Tagged): void {
@@ -78,11 +78,11 @@ export function* sendIfReady(wasi: Wasi, exchange: Exchange): Steps<void> {
   } catch (error) {
     return settle(exchange, err(errorCode(causeOf(error), (error as Error).message)))
   }
-  wasi.responses.add(fetched.body)
-  const entries = Object.entries(fetched.headers).flatMap(([name, values]) => [values].flat().map((one) => [name, one]))
+  wasi.responses.add(fetched.stream)
+  const entries = Object.entries(fetched.headers)
   settle(
     exchange,
-    ok(wasi.holdings.keep({ kind: 'response', status: fetched.status, headers: entries, stream: fetched.body })),
+    ok(wasi.holdings.keep({ kind: 'response', status: fetched.status, headers: entries, stream: fetched.stream })),
   )
 }
 

@@ -22,7 +22,7 @@ const refuseToServe: Func = () => {
 }
 
 export const PART: Part = {
-  kinds: { ...REQUEST_KINDS, ...RESPONSE_KINDS },
+  kinds: { fields: { shares: true }, ...REQUEST_KINDS, ...RESPONSE_KINDS },
   interfaces: {
     'http/outgoing-handler': { handle },
     'http/types': {

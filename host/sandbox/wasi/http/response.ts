@@ -16,11 +16,13 @@ interface Body {
 interface BodyStream {
   kind: 'response-stream'
   stream: number
-  /** What the service gave and the guest has yet to read, or null at the end. */
-  rest: Uint8Array | null
+  /** What the service last gave, or null at the end. */
+  piece: Uint8Array | null
+  /** How much of it the guest has read. */
+  offset: number
 }
 
-function close(wasi: Wasi, { stream }: Partial<Pick<Response, 'stream'>> = {}): void {
+function close(wasi: Wasi, { stream }: Pick<Response, 'stream'>): void {
   if (stream !== undefined) wasi.closeResponse(stream)
 }
 
@@ -45,7 +47,7 @@ export const RESPONSES: Interface = {
   'incoming-body.stream'(_, body: Body): Tagged {
     if (body.opened) return err()
     body.opened = true
-    return ok({ kind: 'response-stream', stream: body.stream, rest: new Uint8Array(0) })
+    return ok({ kind: 'response-stream', stream: body.stream, piece: new Uint8Array(0), offset: 0 })
   },
   'incoming-body.finish'(wasi, body: Body): object {
     close(wasi, body)
@@ -67,19 +69,17 @@ export const RESPONSE_KINDS: Record<string, Behaviour> = {
       if (exchange.outcome?.tag === 'ok') close(wasi, exchange.outcome.val as Response)
     },
   },
-  response: { drop: close },
+  response: { shares: true, drop: close },
   'response-body': { drop: close },
   'response-stream': {
     *read(wasi, body: BodyStream, length): Steps<Uint8Array | null> {
-      if (body.rest?.length === 0 && length > 0) {
-        body.rest = wasi.holdings.keep(yield* wasi.call<Uint8Array | null>('http.read', { stream: body.stream }))
+      if (body.piece?.length === body.offset && length > 0) {
+        body.piece = wasi.holdings.keep(yield* wasi.call<Uint8Array | null>('http.read', { stream: body.stream }))
+        body.offset = 0
       }
-      if (body.rest === null) {
-        wasi.responses.delete(body.stream)
-        return null
-      }
-      const bytes = body.rest.subarray(0, length)
-      body.rest = body.rest.subarray(bytes.length)
+      if (body.piece === null) return null
+      const bytes = body.piece.subarray(body.offset, body.offset + length)
+      body.offset += bytes.length
       return bytes
     },
   },
