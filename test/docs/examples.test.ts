@@ -9,7 +9,7 @@ const run = promisify(execFile)
 const node = (version) => join(ROOT, `.toolchains/node${version}/bin/node`)
 
 /** The `js` blocks of these pages are one program each, and a comment after a `console.log` is what that prints. */
-const PAGES = ['README.md', 'docs/embedding.md', 'docs/applications.md']
+const PAGES = ['README.md', 'docs/embedding.md', 'docs/applications.md', 'docs/services.md']
 
 test.each(PAGES.flatMap((page) => [20, 26].map((version) => [page, version])))(
   '%s runs on Node %i',

@@ -106,6 +106,8 @@ export class LmdbStore implements Store {
       // Jobs need no declaration and their callers may be unable to wait, so this cannot be an `import()`.
       const { open } = createRequire(import.meta.url)('lmdb') as typeof import('lmdb')
       this.#opened = open({ path, encoding: 'binary', keyEncoder, overlappingSync: false })
+      // The snapshot of a reader that was killed would keep every later page from being used again.
+      this.#opened.readerCheck()
       return this.#opened
     } catch (error) {
       throw storeFailure(error)
