@@ -2,11 +2,21 @@ import { execFileSync } from 'node:child_process'
 import * as fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { readRange, replaceFile } from '../../host/services/node/files.ts'
 import { heard, PLACEMENTS, probeFolder, tempFolder, testHost } from '../support/host.ts'
 import { guestIn, guestWith } from './plugin.ts'
 
 const BOTH = ['fs:read:work', 'fs:write:work']
-const HIDDEN = ['.env', '.mortise', 'app/.env.local', 'conf/grants.yaml', 'mortise.lock', 'mortise.yaml', 'var/state']
+const HIDDEN = [
+  '.env',
+  '.mortise',
+  'app/.env.local',
+  'app/prod.env',
+  'conf/grants.yaml',
+  'mortise.lock',
+  'mortise.yaml',
+  'var/state',
+]
 
 /** Every path under a folder, with what it holds. */
 const contentsOf = (folder) =>
@@ -240,3 +250,18 @@ test('renames cannot nest folders deeper than a path can name', async () => {
     details: { code: 'ENAMETOOLONG' },
   })
 })
+
+test.runIf(process.platform === 'linux')(
+  'a folder that became a link after its check gives and takes no content',
+  () => {
+    const [mount, outside] = [fs.realpathSync(tempFolder()), tempFolder()]
+    fs.writeFileSync(join(outside, 'key'), 'old')
+    fs.symlinkSync(outside, join(mount, 'docs'))
+    const place = { path: 'work/docs/key', refuse: (reason) => new Error(reason) }
+    expect(() => readRange(place, join(mount, 'docs/key'), 0, 9)).toThrow('moved')
+    for (const name of ['key', 'new']) {
+      expect(() => replaceFile(place, join(mount, 'docs', name), Uint8Array.of(1), false)).toThrow('moved')
+    }
+    expect(contentsOf(outside)).toEqual([['key', 'old']])
+  },
+)

@@ -177,3 +177,16 @@ test('a socket is let go when its call runs out of time, its stream is closed, o
   await use.plugin.stop()
   await expect.poll(open).toBe(0)
 })
+
+test('a stream goes with the call that opened it, if that is stopped', async () => {
+  const { url, net, seen } = await serverWith(hold)
+  const { plugin } = await guestWith([net])
+  const calls = [
+    { capability: 'http.fetch', input: { url, stream: true } },
+    { capability: 'timer.sleep', input: { ms: 60_000 } },
+  ]
+  await expect(plugin.call('shop.parallel', { calls }, { limits: { timeout: 500 } })).rejects.toMatchObject({
+    code: 'timeout',
+  })
+  await expect.poll(() => seen.filter(({ socket }) => !socket.destroyed)).toEqual([])
+})

@@ -1,4 +1,5 @@
-import { readdirSync } from 'node:fs'
+import { readdirSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { judge } from '../../host/services/kv/store.ts'
 import { PLACEMENTS, tempFolder, testHost } from '../support/host.ts'
@@ -39,10 +40,18 @@ test.each(PLACEMENTS)('keys outlast the host, in the %s placement', async (place
   expect([await first('kv.get', { key: 'k' }), readdirSync(dataDir)]).toEqual([null, []])
   await first('kv.set', { key: 'k', value: 1 })
   await first.host.close()
+  expect(statSync(join(dataDir, 'store-1.mdb')).mode & 0o077).toBe(0)
   expect(await (await guestWith(['kv'], { placement }, { dataDir }))('kv.get', { key: 'k' })).toBe(1)
 })
 
 test('a plugin that cannot wait is refused by a store that does', async () => {
   const use = await guestWith(['kv'], { placement: 'sync' }, { store: waitingStore() })
   await expect(use('kv.set', { key: 'k', value: 1 })).rejects.toMatchObject({ code: 'unavailable' })
+})
+
+test('a damaged store fails the plugins that need it, and no other', async () => {
+  const dataDir = tempFolder()
+  writeFileSync(join(dataDir, 'store-1.mdb'), 'not a store')
+  await expect(guestWith(['kv'], {}, { dataDir })).rejects.toThrow('store-1.mdb is damaged')
+  expect(await (await guestWith([], {}, { dataDir }))('random.bytes', { length: 1 })).toHaveLength(1)
 })

@@ -60,7 +60,11 @@ test('an echo is redacted: compressed, escaped, in a header, or in answer to a l
 test('a secret reaches no other host, and no fault, event or log', async () => {
   const other = await serverWith((_, response) => response.end())
   const server = await serverWith((request, response) => {
-    const places = { '/plain': `${other.url}/?k={{secret:KEY}}`, '/named': `http://sk-plain.invalid:${other.port}` }
+    const places = {
+      '/plain': `${other.url}/?k={{secret:KEY}}`,
+      '/raw': `${other.url}/?k=${KEY}`,
+      '/named': `http://sk-plain.invalid:${other.port}`,
+    }
     response.writeHead(307, { location: places[request.url] ?? other.url + request.url }).end()
   })
   const use = await keeper([server, other])
@@ -70,6 +74,7 @@ test('a secret reaches no other host, and no fault, event or log', async () => {
     ['denied', { url: `${other.url}/?k={{secret:KEY}}` }],
     ['denied', { url: `${server.url}/?k={{secret:KEY}}` }],
     ['denied', { url: `${server.url}/named`, headers }, { KEY: 'Sk-plain' }],
+    ['denied', { url: `${server.url}/raw`, headers }],
     ['invalid-input', { url: server.url, headers }, { KEY: 'Sk-51\n' }],
   ]) {
     faults.push(await use('http.fetch', input, { secrets }).catch((fault) => fault))

@@ -14,6 +14,15 @@ const IN_QUERY = /(?:\{|%7[Bb]){2}secret(?::|%3[Aa])(\w{1,200})(?:\}|%7[Dd]){2}/
 /** As it would stand in a URL, whose parser escapes one character that `encodeURIComponent` does not. */
 const escaped = (value: string): string => encodeURIComponent(value.toWellFormed()).replaceAll("'", '%27')
 
+/** How an echo may be spelled: as it is, as we send it in a query, in a form, in a parsed URL, and in JSON. */
+function formsOf(value: string): string[] {
+  const url = new URL('http://host')
+  url.search = `=${value}`
+  const inForm = new URLSearchParams({ '': value }).toString()
+  const forms = [value, escaped(value), inForm.slice(1), url.search.slice(2), JSON.stringify(value).slice(1, -1)]
+  return forms.filter(Boolean)
+}
+
 /** The secrets of one fetch: filled in on the way out, kept from other hosts, and taken out on the way back. */
 export class Secrets {
   /** The headers that hold one. */
@@ -97,8 +106,7 @@ export class Secrets {
 
   #learn(name: string): string | undefined {
     const value = lookUp(name, this.#call.secrets, this.#call.from.options.secrets, this.#variables)
-    if (value && !this.#known.has(name))
-      this.#known.set(name, [value, escaped(value), JSON.stringify(value).slice(1, -1)])
+    if (value && !this.#known.has(name)) this.#known.set(name, formsOf(value))
     return value
   }
 }

@@ -28,6 +28,8 @@ export function serveHttp({ registry }: Kernel, transport: Transport, variables:
       secrets.fill(request)
       const streams = call.from.scope.local(newStreams)
       const transfer = new Transfer(call.from, request)
+      // A stream may outlast its call, but a call that is stopped takes its instance and the stream's number with it.
+      if (input.stream) call.parent?.watch(transfer.close)
       const fetch = async (): Promise<object> => {
         const head = await transfer.start(transport, call, secrets)
         return input.stream ? { ...head, stream: keep(streams, transfer) } : { ...head, body: await transfer.readAll() }

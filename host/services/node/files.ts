@@ -13,6 +13,18 @@ const MAX_READ_BYTES = MAX_VALUE_BYTES - 5
 export const typeOf = (entry: fs.Stats | fs.Dirent): FileType =>
   entry.isFile() ? 'file' : entry.isDirectory() ? 'directory' : 'other'
 
+/** Where the system says what it has opened, a folder that another process swapped for a link is found out. */
+function confirmFolder(place: Place, file: string, descriptor: number): void {
+  if (process.platform !== 'linux') return
+  let opened: string
+  try {
+    opened = fs.readlinkSync(`/proc/self/fd/${descriptor}`)
+  } catch {
+    return
+  }
+  if (dirname(opened).toLowerCase() !== dirname(file).toLowerCase()) throw place.refuse('its folder has just moved.')
+}
+
 /** Opens only an ordinary file: a pipe would block the host, and a device is not in the folder that names it. */
 function withFile<T>(place: Place, file: string, flags: number, use: (descriptor: number, size: number) => T): T {
   const refuseOthers = (stats: fs.Stats | undefined): void => {
@@ -24,6 +36,7 @@ function withFile<T>(place: Place, file: string, flags: number, use: (descriptor
   refuseOthers(fs.lstatSync(file, { throwIfNoEntry: false }))
   const descriptor = fs.openSync(file, flags | O_NOFOLLOW | O_NONBLOCK)
   try {
+    confirmFolder(place, file, descriptor)
     const stats = fs.fstatSync(descriptor)
     refuseOthers(stats)
     return use(descriptor, stats.size)
@@ -55,6 +68,7 @@ export function replaceFile(place: Place, file: string, bytes: Uint8Array, durab
   try {
     const descriptor = fs.openSync(draft, 'wx')
     try {
+      confirmFolder(place, draft, descriptor)
       if (old) fs.fchmodSync(descriptor, old.mode & 0o777)
       fs.writeFileSync(descriptor, bytes)
       if (durable) fs.fdatasyncSync(descriptor)

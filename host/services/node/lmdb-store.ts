@@ -105,7 +105,8 @@ export class LmdbStore implements Store {
       if (!existsSync(`${path}-lock`)) this.#requireDisk(RESERVE_BYTES)
       // Jobs need no declaration and their callers may be unable to wait, so this cannot be an `import()`.
       const { open } = createRequire(import.meta.url)('lmdb') as typeof import('lmdb')
-      this.#opened = open({ path, encoding: 'binary', keyEncoder, overlappingSync: false })
+      const options = { path, encoding: 'binary', keyEncoder, overlappingSync: false, permissionsMode: 0o600 } as const
+      this.#opened = open(options)
       // The snapshot of a reader that was killed would keep every later page from being used again.
       this.#opened.readerCheck()
       return this.#opened
@@ -130,11 +131,17 @@ export class LmdbStore implements Store {
   }
 }
 
+const REASONS: Record<string, string> = {
+  ENOSPC: 'its disk is full',
+  EEXIST: 'it is a file, and not a folder',
+  // MDB_INVALID
+  '-30793': `its ${FILE} is damaged, so restore that or move it away`,
+}
+
 /** lmdb gives numbers for codes, and its messages name the host's files. */
 function storeFailure(error: unknown): Fault {
   if (error instanceof Fault) return error
   const given = (error as { code?: string | number }).code ?? 'EIO'
   const code = Object.entries(constants.errno).find(([, number]) => number === given)?.[0] ?? String(given)
-  const reason = code === 'ENOSPC' ? 'its disk is full' : code
-  return failure(code, `The host's data folder cannot be used: ${reason}. Nothing was changed.`)
+  return failure(code, `The host's data folder cannot be used: ${REASONS[code] ?? code}. Nothing was changed.`)
 }

@@ -5,7 +5,7 @@ import type { Directory } from '../../kernel/plugins/directory.ts'
 import { isWithin, realPath, walk } from './paths.ts'
 
 /** What holds secrets, grants or other plugins' data, in whichever folder it lies. */
-const HIDDEN_NAME = /^(\.env(rc|\..*)?|mortise\.(ya?ml|lock)|\.mortise)$/
+const HIDDEN_NAME = /^(\.env(rc|\..*)|.*\.env|mortise\.(ya?ml|lock)|\.mortise)$/
 
 /**
  * The paths that a mount keeps from plugins, for a program that is to see no more than they do.

@@ -18,8 +18,8 @@ const DECODERS = new Map<string, () => Transform>([
   ['br', (): Transform => createBrotliDecompress(PIECES)],
 ])
 
-/** A wildcard grant has hosts without end, and each would keep a connection. */
-const MAX_ORIGINS = 256
+/** A wildcard grant has hosts without end, and each would keep its idle connections. Past this many, all are let go. */
+const MAX_ORIGINS = 8
 
 class RefusedAddress extends Error {}
 
