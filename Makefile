@@ -1,4 +1,4 @@
-.PHONY: demo build plugins peers lint test bench clean rust go nodes
+.PHONY: demo build plugins peers lint test bench clean rust go nodes chromium
 .DEFAULT_GOAL := build
 
 TOOLS := $(CURDIR)/.toolchains
@@ -18,6 +18,9 @@ build: node_modules/.package-lock.json
 	npm run --silent build
 
 rust go:
+	@scripts/toolchain.sh $@
+
+chromium: node_modules/.package-lock.json
 	@scripts/toolchain.sh $@
 
 nodes:
@@ -52,7 +55,7 @@ lint: build rust go
 	@! gofmt -l $(GO_MODULES) | sed 's/$$/ needs gofmt/' | grep .
 	@for module in $(GO_MODULES); do GOOS=wasip1 GOARCH=wasm go -C $$module vet ./... || exit; done
 
-test: lint plugins nodes
+test: lint plugins nodes chromium
 	$(NEWEST) npx vitest run
 
 bench: build plugins peers nodes

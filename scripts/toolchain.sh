@@ -28,6 +28,16 @@ case "$1" in
   go)
     has go && [ "$(go env GOVERSION | cut -d. -f2)" -ge 24 ] || fetch go 'Go 1.24 or later from https://go.dev/dl' go-nocgo
     ;;
+  chromium)
+    # test/support/browser.ts looks in the same places.
+    has chromium || has chromium-browser || has google-chrome && exit
+    if has apt-get && [ "$(id -u)" = 0 ]; then
+      echo "Installing chromium with apt" >&2
+      apt-get update -qq >&2 && apt-get install -qq --yes --no-install-recommends chromium fonts-dejavu-core >&2 && exit
+    fi
+    npx playwright-core install chromium-headless-shell >&2 ||
+      { echo "Install Chromium or Google Chrome, put it on the PATH, and run this again." >&2; exit 1; }
+    ;;
   *)
     echo "Unknown tool: $1" >&2
     exit 2
