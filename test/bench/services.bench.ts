@@ -28,17 +28,27 @@ async function load(folder: string, placement?: string) {
 /** Prints how far one large body raises the peak of a new process. */
 async function weigh(folder: string, url: string, mode: string): Promise<void> {
   const host = await load(folder)
-  await host.call('once.http.fetch', { url: `${url}/64` })
+  // The HTTP parser is compiled again once it is warm, which takes memory of its own.
+  for (let n = 0; n < 300; n++) await host.call('once.http.fetch', { url: `${url}/64` })
   await new Promise((resume) => setTimeout(resume, 500))
   const before = process.memoryUsage.rss()
+  // The system's own record of the peak is exact, but of use only once it has moved.
+  const earlier = process.resourceUsage().maxRSS * 1024
+  let peak = before
+  const call = async (id: string, input: unknown): Promise<number> => {
+    const size = await host.call(id, input)
+    peak = Math.max(peak, process.memoryUsage.rss())
+    return size
+  }
   let length = 0
-  if (mode === 'whole') length = await host.call('size.http.fetch', { url: `${url}/${WHOLE}` })
+  if (mode === 'whole') length = await call('size.http.fetch', { url: `${url}/${WHOLE}` })
   else {
     const { stream } = await host.call('once.http.fetch', { url: `${url}/${2 ** 24}`, stream: true })
-    for (let piece = []; piece; piece = await host.call('once.http.read', { stream })) length += piece.length
+    while (length < 2 ** 24) length += await call('size.http.read', { stream })
   }
   if (length < WHOLE) throw new Error('The body came back short.')
-  console.log((process.resourceUsage().maxRSS * 1024 - before) / length)
+  const highest = process.resourceUsage().maxRSS * 1024
+  console.log(((highest > earlier ? highest : peak) - before) / length)
   await host.close()
 }
 
