@@ -6,14 +6,17 @@ interface Alarm {
   ring(): void
 }
 
+/** Go's runtime does not start if the monotonic clock reads zero. */
+const FIRST_READING_MS = 1000
+
 /** A clock that stands still until it is moved. */
 export class FakeClock implements Clock {
   readonly #start: number
   readonly #alarms = new Set<Alarm>()
-  #elapsed = 0
+  #elapsed = FIRST_READING_MS
 
   constructor(start: Date) {
-    this.#start = start.getTime()
+    this.#start = start.getTime() - FIRST_READING_MS
   }
 
   now(): number {
