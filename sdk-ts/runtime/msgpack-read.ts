@@ -77,7 +77,7 @@ class Reader {
 
   /** The one extension that crosses, in its forms of 4, 8 and 12 bytes. */
   #timestamp(size: number): Date {
-    this.#skip(1)
+    if (this.#unsigned(1) !== 0xff) throw new TypeError('The only MessagePack extension that crosses is the timestamp')
     const first = this.#unsigned(4)
     if (size === 4) return new Date(first * 1000)
     const [seconds, nanoseconds] =

@@ -44,8 +44,6 @@ describe.each(MATRIX)('$language, $placement', (where) => {
     const groups = JSON.parse(readFileSync(`${suite}/msgpack-test-suite.json`, 'utf8'))
     const counts = { read: 0, refused: 0 }
     for (const { msgpack, ext } of Object.values(groups).flat()) {
-      // The host never sends another extension, and the TypeScript SDK counts on that.
-      if (ext && where.language === 'ts') continue
       for (const bytes of msgpack.map(hex)) {
         const { ok, value } = await host.tryCall('probe.echo', bytes)
         if (ok) deepStrictEqual(value, decode(bytes, 'output'))
@@ -53,6 +51,6 @@ describe.each(MATRIX)('$language, $placement', (where) => {
         counts[ok ? 'read' : 'refused']++
       }
     }
-    expect(counts).toEqual({ read: 222, refused: where.language === 'ts' ? 0 : 11 })
+    expect(counts).toEqual({ read: 222, refused: 11 })
   })
 })
