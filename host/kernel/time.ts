@@ -42,9 +42,14 @@ export async function atMost(ms: number, promise: Promise<unknown>): Promise<voi
 /** How long plugins may keep the thread before timers and I/O get their turn. */
 const TURN_MS = 4
 
-const defer: (task: () => void) => unknown = globalThis.setImmediate ?? setTimeout
+let defer: ((task: () => void) => unknown) | undefined = globalThis.setImmediate ?? setTimeout
 const waiting: (() => void)[] = []
 let turnStart: number | undefined
+
+/** Sets how the next round of the event loop is reached. Without a way, plugins never give the thread back. */
+export function takeTurnsBy(way: typeof defer): void {
+  defer = way
+}
 
 /** Wakes one waiter for each round of the event loop, so a timer is late by one turn however many guests spin. */
 function nextTurn(): void {
@@ -57,6 +62,7 @@ function nextTurn(): void {
 
 /** A promise to wait for, if plugins have had this thread for long enough. */
 export function pause(time: number = now()): Promise<void> | undefined {
+  if (!defer) return undefined
   if (turnStart === undefined) {
     turnStart = time
     defer(nextTurn)
