@@ -1,7 +1,7 @@
 // Bundles every entry point into dist/. Chunks are shared, so there is one Fault class and a command loads only what it uses.
 import { createHash } from 'node:crypto'
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
-import { basename, dirname } from 'node:path'
+import { basename, dirname, resolve } from 'node:path'
 import { build } from 'esbuild'
 
 const { bin, exports, version, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
@@ -69,4 +69,26 @@ await build({
   banner: { js: `'use strict'; const moduleUrl = require('node:url').pathToFileURL(__filename).href;` },
   format: 'cjs',
   plugins: [inline([...INLINED, 'commander'])],
+})
+
+// The edge has a build of its own, with no package and nothing of Node's in it, so that any bundler can take it as it is.
+const borrow = {
+  name: 'borrow',
+  setup({ onResolve }) {
+    onResolve({ filter: /^(re2js|semver)\b/ }, ({ kind }) =>
+      kind === 'dynamic-import' ? { path: resolve('host/edge/libraries.ts') } : undefined,
+    )
+  },
+}
+await build({
+  ...common,
+  entryPoints: published.filter((file) => file.startsWith('./dist/edge/')).map((file) => `host/${file.slice(7, -2)}ts`),
+  outdir: 'dist/edge',
+  outbase: 'host/edge',
+  chunkNames: 'chunks/[name]-[hash]',
+  define: { Buffer: 'undefined' },
+  platform: 'browser',
+  splitting: true,
+  format: 'esm',
+  plugins: [borrow, inline([...INLINED, 're2js', 'semver'])],
 })

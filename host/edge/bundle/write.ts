@@ -1,0 +1,32 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { Fault } from '../../wire/fault.ts'
+import type { Files } from './sources.ts'
+
+/** Writes a bundle in place of an earlier one. A folder that holds anything else is refused. */
+export function writeBundle(folder: string, files: Files): void {
+  try {
+    if (existsSync(folder) && readdirSync(folder).some((name) => !name.startsWith('.')) && !isBundle(folder)) {
+      throw new Fault(
+        'invalid-input',
+        `${folder} has files in it, and is not a bundle. Give --out a folder of its own.`,
+      )
+    }
+    for (const own of ['code', 'plugins']) rmSync(join(folder, own), { recursive: true, force: true })
+    for (const [path, content] of files) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true })
+      writeFileSync(join(folder, path), content)
+    }
+  } catch (error) {
+    if (error instanceof Fault) throw error
+    throw new Fault('invalid-input', `${folder} cannot be written (${(error as NodeJS.ErrnoException).code}).`)
+  }
+}
+
+function isBundle(folder: string): boolean {
+  try {
+    return 'mortiseBundle' in JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'))
+  } catch {
+    return false
+  }
+}

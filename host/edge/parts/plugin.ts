@@ -1,0 +1,1 @@
+export { linkPlugin as link } from '../../sandbox/kinds/plugin.ts'

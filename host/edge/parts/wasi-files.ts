@@ -1,0 +1,1 @@
+export { PART as wasiFiles } from '../../sandbox/wasi/filesystem.ts'

@@ -1,0 +1,1 @@
+export { PART as wasiHttp } from '../../sandbox/wasi/http/index.ts'
