@@ -66,7 +66,7 @@ export class Recorder {
       if (release.trusted) this.write((segment) => segment.plugin(this.#factsOf(release)))
     })
     kernel.path.intercept('observe', (call, next) => this.#observe(call, next))
-    kernel.bus.tap = (envelope): void => this.#heard(envelope)
+    kernel.bus.tap((envelope) => this.#heard(envelope))
     kernel.onClose.unshift(() => this.#close())
   }
 

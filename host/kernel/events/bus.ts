@@ -3,6 +3,7 @@ import { Fault, type FaultData } from '../../wire/fault.ts'
 import type { Call } from '../calls/call.ts'
 import type { Kernel } from '../kernel.ts'
 import { isId } from '../pattern.ts'
+import type { Disposer } from '../scope.ts'
 import { now, pause } from '../time.ts'
 import { Envelope, MAX_CHAIN_DEPTH, MAX_CHAIN_SIZE, type Origin } from './envelope.ts'
 import type { Listener } from './listener.ts'
@@ -25,8 +26,7 @@ export class Bus {
   active = 0
   /** The event that a function of the embedder's is handling just now. */
   delivering: Envelope | undefined
-  /** Sees each event as it is sent. It is no listener: it has no queue, and no part in a dispatch's replies. */
-  tap: ((envelope: Envelope) => void) | undefined
+  #taps: ((envelope: Envelope) => void)[] = []
   readonly #kernel: Kernel
   readonly #lastLogged = new WeakMap<Listener, number>()
   readonly #onRest: (() => void)[] = []
@@ -35,6 +35,14 @@ export class Bus {
 
   constructor(kernel: Kernel) {
     this.#kernel = kernel
+  }
+
+  /** Sees each event as it is sent. It is no listener: it has no queue, and no part in a dispatch's replies. */
+  tap(see: (envelope: Envelope) => void): Disposer {
+    this.#taps = [...this.#taps, see]
+    return (): void => {
+      this.#taps = this.#taps.filter((other) => other !== see)
+    }
   }
 
   /** Queues an event for its listeners. With `to`, that plugin is the only one to get it, and with `host` none is. */
@@ -53,7 +61,7 @@ export class Bus {
 
   /** Emits one of the host's own events. That never fails: a chain that has run away just ends. */
   announce(topic: string, payload: unknown, origin?: Origin, to?: string): void {
-    if (!to && !this.tap && this.plugins.find(topic).length + this.observers.find(topic).length === 0) return
+    if (!to && !this.#taps.length && this.plugins.find(topic).length + this.observers.find(topic).length === 0) return
     try {
       this.emit(new Envelope(topic, payload, 'host', origin), to)
     } catch (error) {
@@ -91,7 +99,7 @@ export class Bus {
     const { topic } = envelope.event
     if (topic !== this.#lastTopic) this.#lastTopic = checkTopic(topic)
     if (envelope.isRunaway) throw runaway(topic)
-    this.tap?.(envelope)
+    for (const see of this.#taps) see(envelope)
     if (to === 'host') return this.observers.find(topic)
     const plugins = to === undefined ? this.plugins.find(topic) : this.#kernel.plugins.require(to).listenersOf(topic)
     if (this.observers.isEmpty) return plugins
