@@ -70,6 +70,13 @@ export class Grants {
     this.granted = spell(this.#grants)
   }
 
+  /** What it declares, and has been granted no part of. */
+  get missing(): string[] {
+    const overlaps = (one: Permission): boolean =>
+      this.#grants.some((grant) => includes(grant, one) || includes(one, grant))
+    return spell(this.#declarations.filter((one) => !this.#isFree(one) && !overlaps(one)))
+  }
+
   /** Whether the plugin may do one concrete thing, such as `use:markdown.render` or `net:example.com:443`. */
   allows(need: string): boolean {
     let answer = this.#answers.get(need)
