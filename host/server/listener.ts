@@ -1,0 +1,63 @@
+import { once, setMaxListeners } from 'node:events'
+import { createServer, type Server, type ServerResponse } from 'node:http'
+import type { AddressInfo, Socket } from 'node:net'
+import { getRequestListener, type HttpBindings } from '@hono/node-server'
+import type { Context, Hono } from 'hono'
+import { atMost } from '../kernel/time.ts'
+import { Fault } from '../wire/fault.ts'
+
+/** Past the requests that may be under way, so that a caller hears `overloaded` long before it is cut off. */
+const MAX_CONNECTIONS = 16_384
+/** A connection may take this long over a request's headers, and over all of it, so that slow ones cannot fill up. */
+const TIMEOUTS = { headersTimeout: 10_000, requestTimeout: 60_000, connectionsCheckingInterval: 2000 }
+/** How often a draining server closes the connections that have had their last answer. */
+const SWEEP_MS = 20
+
+const signals = new WeakMap<Socket, AbortSignal>()
+
+/** Aborts when the caller hangs up. It is one for each connection, since one for each request costs a tenth of a call. */
+export function hangUpOf(c: Context): AbortSignal {
+  const { socket } = (c.env as HttpBindings).incoming
+  let signal = signals.get(socket)
+  if (!signal) {
+    const controller = new AbortController()
+    signal = controller.signal
+    setMaxListeners(0, signal)
+    if (socket.destroyed) controller.abort()
+    else socket.once('close', () => controller.abort())
+    signals.set(socket, signal)
+  }
+  return signal
+}
+
+/** A port on which an application answers. */
+export class Listener {
+  readonly #server: Server
+
+  constructor(app: Hono) {
+    this.#server = createServer(TIMEOUTS, getRequestListener(app.fetch))
+    this.#server.maxConnections = MAX_CONNECTIONS
+  }
+
+  /** Resolves to the port. */
+  async listen(port: number, address: string): Promise<number> {
+    try {
+      await once(this.#server.listen({ port, host: address, backlog: 4096 }), 'listening')
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException
+      const advice = code === 'EADDRINUSE' ? 'It is in use. Choose another with --port' : 'Check --host and --port'
+      throw new Fault('unavailable', `Port ${port} of ${address} cannot be opened (${code}). ${advice}.`)
+    }
+    return (this.#server.address() as AddressInfo).port
+  }
+
+  /** Takes no more connections, and gives the requests that are under way `ms` to be answered. */
+  async drain(ms: number): Promise<void> {
+    const server = this.#server
+    server.prependListener('request', (_, response: ServerResponse) => response.setHeader('connection', 'close'))
+    const sweep = setInterval(() => server.closeIdleConnections(), SWEEP_MS)
+    await atMost(ms, new Promise((closed) => server.close(closed)))
+    clearInterval(sweep)
+    server.closeAllConnections()
+  }
+}

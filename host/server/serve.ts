@@ -1,0 +1,103 @@
+import { randomBytes } from 'node:crypto'
+import type { NodeHost as Host } from '../create-host.ts'
+import { Scope } from '../kernel/scope.ts'
+import { adminRoutes } from './admin.ts'
+import type { AccessOptions } from './api/access.ts'
+import { headersFor, json } from './api/answers.ts'
+import { type Route, router } from './api/router.ts'
+import { apiRoutes } from './api/routes.ts'
+import { hangUpOf, Listener } from './listener.ts'
+import { metricsOf } from './metrics.ts'
+import { openApiOf } from './openapi.ts'
+import { exportSpans } from './telemetry.ts'
+
+export const DEFAULT_PORT = 7420
+/** Past a call's default timeout, and within the 30 s after which orchestrators kill a process. */
+export const DRAIN_MS = 27_000
+
+export interface ServeOptions extends Partial<AccessOptions> {
+  /** With 0, any that is free. */
+  port?: number
+  /** The address to bind to: loopback, unless it is given. */
+  address?: string
+  /** The host's data folder, whose journals and sessions the console shows. */
+  dataDir?: string
+}
+
+export interface Serving {
+  url: string
+  /** The one that was given, or else a new one. */
+  token: string
+  routes: readonly Pick<Route, 'method' | 'path' | 'right'>[]
+  /** Stops taking requests, and waits for those under way. The host stays open. */
+  close(drainMs?: number): Promise<void>
+}
+
+export const newToken = (): string => randomBytes(24).toString('base64url')
+
+/**
+ * Serves a host's plugins over HTTP and MCP, with the console.
+ *
+ * @example
+ * const { url, token, close } = await serve(host, { port: 8080 })
+ * await fetch(`${url}/call/markdown.render`, { method: 'POST', headers: { authorization: `Bearer ${token}` }, body })
+ */
+export async function serve(host: Host, options: ServeOptions = {}): Promise<Serving> {
+  const { port = DEFAULT_PORT, address = '127.0.0.1', token = newToken() } = options
+  const closing = new AbortController()
+  const scope = new Scope()
+  try {
+    scope.defer(exportSpans(host))
+    const routes: Route[] = [
+      ...apiRoutes(host, { closing: closing.signal, signalOf: hangUpOf }),
+      ...adminRoutes(host),
+      ...reportRoutes(host, () => routes),
+    ]
+    const listener = new Listener(router(routes, { ...options, token }))
+    const bound = await listener.listen(port, address)
+    scope.defer(host.reservePort(bound))
+    const name = { '0.0.0.0': '127.0.0.1', '::': '::1' }[address] ?? address
+    return {
+      url: `http://${name.includes(':') ? `[${name}]` : name}:${bound}`,
+      token,
+      routes,
+      async close(drainMs = DRAIN_MS): Promise<void> {
+        closing.abort()
+        await listener.drain(drainMs)
+        scope.dispose()
+      },
+    }
+  } catch (error) {
+    scope.dispose()
+    throw error
+  }
+}
+
+function reportRoutes(host: Host, all: () => Route[]): Route[] {
+  return [
+    {
+      method: 'GET',
+      path: '/jobs/:id',
+      right: 'call',
+      summary: 'The state of a job that a call began',
+      handle: async (c) => json(await host.job(c.req.param('id') as string)),
+    },
+    {
+      method: 'GET',
+      path: '/metrics',
+      right: 'call',
+      summary: "The counters, in Prometheus's format",
+      handle: () => new Response(metricsOf(host.stats()), { headers: headersFor('text/plain; version=0.0.4') }),
+    },
+    {
+      method: 'GET',
+      path: '/openapi.json',
+      right: 'call',
+      // A schema is plain JSON, in which a key such as $bytes must stay as it is.
+      handle: () =>
+        new Response(JSON.stringify(openApiOf(host.capabilities(), all())), {
+          headers: headersFor('application/json'),
+        }),
+    },
+  ]
+}
