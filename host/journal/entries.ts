@@ -148,11 +148,11 @@ const REQUIRED = new Map(
     plugin: { release: 'number', plugin: 'string' },
     instance: { instance: 'number', release: 'number' },
     gone: { instance: 'number' },
-    enter: { ...WORK, instance: 'number', kind: 'string', name: 'string' },
+    enter: { ...WORK, instance: 'number', plugin: 'string', kind: 'string', name: 'string' },
     ask: { id: 'number', op: 'string', name: 'string' },
-    exit: { id: 'number', end: 'string', fuel: 'number', ms: 'number' },
+    exit: { id: 'number', end: 'string', fuel: 'number', memory: 'number', ms: 'number' },
     call: { ...WORK, capability: 'string', fuel: 'number', ms: 'number' },
-    event: { event: 'string', topic: 'string', trace: 'string', at: 'number' },
+    event: { event: 'string', topic: 'string', source: 'string', trace: 'string', at: 'number' },
     context: { section: 'string', at: 'number' },
   } satisfies Record<Line['type'], object>).map(([type, fields]) => [type, Object.entries(fields)]),
 )
@@ -164,6 +164,13 @@ export const JOURNAL: LogKind<Line> = {
     const required = REQUIRED.get(line.type)
     if (!required) return `a journal has no entries of the type ${line.type.slice(0, 40)}`
     for (const [key, type] of required) if (typeof line[key as keyof Line] !== type) return `its ${key} is no ${type}`
-    return undefined
+    const { fault, crash, limits } = line as Pick<ExitLine, 'fault' | 'crash'> & Pick<EnterLine, 'limits'>
+    if (!isFaultIfAny(fault) || !isFaultIfAny(crash)) return 'its fault lacks a code or a message'
+    const hasLimits = !limits || (typeof limits.fuel === 'number' && typeof limits.memory === 'number')
+    return hasLimits ? undefined : 'its limits are not numbers'
   },
+}
+
+function isFaultIfAny(fault: { code: unknown; message: unknown } | undefined): boolean {
+  return !fault || (typeof fault.code === 'string' && typeof fault.message === 'string')
 }

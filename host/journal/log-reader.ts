@@ -41,6 +41,7 @@ export class LogReader<Entry extends LogEntry = LogEntry, Fields = unknown> {
     this.store = new Store(file)
     this.#kind = kind
     const [line, header] = firstValue(file)
+    if (line === undefined) throw new Fault('invalid-input', `${file} is empty. Its writer may have only just begun.`)
     this.#headerLine = line
     this.header = fromJson(checkHeader(header, file, kind)) as LogHeader<Fields>
   }
@@ -89,15 +90,15 @@ export class LogReader<Entry extends LogEntry = LogEntry, Fields = unknown> {
   }
 }
 
-function firstValue(file: string): [line: number, value: unknown] {
+function firstValue(file: string): [line?: number, value?: unknown] {
   for (const { lines, first } of linesOf(file)) {
     const index = lines.findIndex((line) => line.trim())
     if (index < 0) continue
     try {
       return [first + index, JSON.parse(lines[index].trim())]
     } catch {
-      break
+      return [first + index]
     }
   }
-  return [0, undefined]
+  return []
 }

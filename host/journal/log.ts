@@ -17,8 +17,6 @@ export interface OpenOptions<Entry> {
   header?: HeaderFields
   /** Given each entry that is there already, while no other process can add one. */
   onEntry?(entry: Numbered<Entry>): void
-  /** Begins again, if the file is a log of this kind. Any other file is still refused. */
-  replace?: boolean
 }
 
 /** What to do for each open log if the process exits without closing it. */
@@ -39,7 +37,7 @@ process.on('exit', () => {
 export function openLog<Entry extends LogEntry>(
   file: string,
   kind: LogKind<Entry>,
-  { header = {}, onEntry, replace }: OpenOptions<Entry> = {},
+  { header = {}, onEntry }: OpenOptions<Entry> = {},
 ): LogWriter<Entry> {
   const unlock = opening(file, () => {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
@@ -58,16 +56,14 @@ export function openLog<Entry extends LogEntry>(
     unlock()
   }
   try {
-    const found = statSync(file, { throwIfNoEntry: false })?.size ? new LogReader(file, kind) : undefined
-    const reader = replace ? undefined : found
+    const reader = statSync(file, { throwIfNoEntry: false })?.size ? new LogReader(file, kind) : undefined
     let seq = 0
     for (const entry of reader ?? []) {
       seq = entry.seq
       onEntry?.(entry)
     }
     sink = opening(file, () => new FileSink(file, leave))
-    const end = reader ? reader.tornAt : 0
-    if (end !== undefined) sink.truncate(end)
+    if (reader?.tornAt !== undefined) sink.truncate(reader.tornAt)
     if (reader?.lacksNewline) sink.write(Buffer.from('\n'))
     log = new LogWriter(sink, kind, reader ? seq : header)
     atExit.add(leave)

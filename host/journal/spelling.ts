@@ -75,9 +75,19 @@ export function respell(value: unknown, preferJson = false): Encoded | undefined
   }
 }
 
+/** From this length on, comparing four bytes at a time pays for the views that it takes. */
+const WORTH_A_VIEW = 128
+
 export function same(one: Encoded | undefined, other: Encoded | undefined): boolean {
   if (typeof one !== 'object' || typeof other !== 'object') return one === other
-  if (one.length !== other.length) return false
-  for (let at = 0; at < one.length; at++) if (one[at] !== other[at]) return false
-  return true
+  const { length } = one
+  if (length !== other.length) return false
+  let at = 0
+  if (length >= WORTH_A_VIEW) {
+    const ours = new DataView(one.buffer, one.byteOffset, length)
+    const theirs = new DataView(other.buffer, other.byteOffset, length)
+    while (at + 4 <= length && ours.getInt32(at, true) === theirs.getInt32(at, true)) at += 4
+  }
+  while (at < length && one[at] === other[at]) at++
+  return at === length
 }

@@ -1,11 +1,14 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
-import { expect, test } from 'vitest'
+import { replayTest } from 'mortise/testing'
+import { expect, onTestFinished, test } from 'vitest'
 import { JOURNAL } from '../../host/journal/entries.ts'
 import { LogReader } from '../../host/journal/log.ts'
 import { VALUE } from '../../host/journal/spelling.ts'
+import { start } from '../cli/mortise.ts'
 import { ROOT, tempFolder, testHost } from '../support/host.ts'
 
 /** Makes calls for ever, some of them large, and prints the name of the last one after each flush. */
@@ -64,4 +67,16 @@ test('a second process cannot write a journal until the first has gone', async (
     message: expect.stringContaining('is being written by process'),
   })
   await (await testHost({ record })).close()
+})
+
+test('a call that holds the thread until the process is killed is in the journal, and replays', async () => {
+  const file = join(tempFolder(), 'run.jsonl')
+  const input = '{"capability": "clock.now", "times": 1e9}'
+  const flags = ['--placement', 'sync', '--record', file]
+  const { child, ended } = start(['call', 'test/plugins/probe-rust', 'probe.repeat', input, ...flags])
+  onTestFinished(() => child.kill('SIGKILL'))
+  await expect.poll(() => readFileSync(file, 'utf8'), { timeout: 20_000 }).toContain('"type":"ask"')
+  child.kill('SIGKILL')
+  await ended
+  expect((await replayTest(file)).notes).toEqual([expect.stringMatching(/^probe.repeat, at entry \d+, had not ended/)])
 })

@@ -31,8 +31,12 @@ export type Step = Visit | { gone: RecordedInstance }
 
 /** A file, and the later parts of its recording if it is the first. `until` is an entry of that file, and ends there. */
 export function* journalsOf(file: string, until = Infinity): Generator<Journal> {
-  yield new LogReader<Line, Header>(file, JOURNAL)
-  if (until === Infinity) for (const part of laterParts(file)) yield new LogReader(partOf(file, part), JOURNAL)
+  for (const part of [1, ...(until === Infinity ? laterParts(file) : [])]) {
+    const journal: Journal = new LogReader(partOf(file, part), JOURNAL)
+    const problem = JOURNAL.problemWith?.({ ...journal.header, type: 'run' })
+    if (problem) throw damaged(journal.file, 1, problem)
+    yield journal
+  }
 }
 
 /** Each visit as it ends, which for any one instance is the order in which they began. */
