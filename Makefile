@@ -7,7 +7,7 @@ export PATH := $(TOOLS)/rust/bin:$(TOOLS)/go/bin:$(PATH)
 NEWEST := PATH="$(TOOLS)/node26/bin:$(PATH)"
 
 PLUGINS := $(patsubst %/manifest.yaml,%/plugin.wasm,$(wildcard plugins/*/manifest.yaml test/plugins/*/manifest.yaml examples/*/manifest.yaml))
-GO_MODULES := $(dir $(wildcard sdk-go/go.mod plugins/*/go.mod test/plugins/*/go.mod))
+GO_MODULES := $(dir $(wildcard sdk-go/go.mod plugins/*/go.mod test/plugins/*/go.mod test/peers/*/go.mod))
 sources = $(shell find $(wildcard $(1)) /dev/null -type f ! -name '*.wasm' ! -path '*/target/*' ! -path '*/node_modules/*')
 language = $(if $(wildcard $(1)/Cargo.toml),rust,$(if $(wildcard $(1)/go.mod),go,ts))
 
@@ -35,12 +35,26 @@ ts:
 
 plugins: $(PLUGINS)
 
-# Plugins for Extism, which the benchmarks and the tests of compatibility run.
-test/peers/%/peer.wasm: $$(call sources,test/peers/$$*) | rust
-	cargo build --quiet --locked --release --target wasm32-unknown-unknown --package $*
-	cp $(or $(CARGO_TARGET_DIR),target)/wasm32-unknown-unknown/release/$(subst -,_,$*).wasm $@
+# Extism plugins and WIT components that know nothing of Mortise, for the benchmarks and the tests of compatibility.
+PEERS := $(addsuffix peer.wasm,$(wildcard test/peers/*/))
+cargo_peer = cargo build --quiet --locked --release --target wasm32-unknown-unknown --package $(1)
+cargo_output = $(or $(CARGO_TARGET_DIR),target)/wasm32-unknown-unknown/release/$(subst -,_,$(1)).wasm
 
-peers: $(patsubst %/Cargo.toml,%/peer.wasm,$(wildcard test/peers/*/Cargo.toml))
+test/peers/%/peer.wasm: $$(call sources,test/peers/$$*) | rust
+	$(call cargo_peer,$*)
+	cp $(call cargo_output,$*) $@
+
+test/peers/extism-go/peer.wasm: $(call sources,test/peers/extism-go) | go
+	GOOS=wasip1 GOARCH=wasm go -C $(@D) build -buildmode=c-shared -buildvcs=false -ldflags=-s -o $(@F)
+
+test/peers/wit-rust/peer.wasm: $(call sources,test/peers/wit-rust) test/peers/types.wit | build rust
+	$(call cargo_peer,wit-rust)
+	node test/peers/componentize.js $(call cargo_output,wit-rust) $@
+
+test/peers/wit-js/peer.wasm: test/peers/wit-js/index.js test/peers/types.wit | build
+	node test/peers/componentize.js $< $@
+
+peers: $(PEERS)
 
 # The demo needs only Node. It adds the Rust and Go plugins where their toolchains are installed.
 installed = $(shell PATH="$(PATH)" sh -c 'command -v $(1)')
@@ -55,11 +69,11 @@ lint: build rust go
 	@! gofmt -l $(GO_MODULES) | sed 's/$$/ needs gofmt/' | grep .
 	@for module in $(GO_MODULES); do GOOS=wasip1 GOARCH=wasm go -C $$module vet ./... || exit; done
 
-test: lint plugins nodes chromium
+test: lint plugins peers nodes chromium
 	$(NEWEST) npx vitest run
 
 bench: build plugins peers nodes
 	@for file in test/bench/$(or $(ONLY),*).bench.ts; do $(NEWEST) node --expose-gc --no-warnings $$file || exit; done
 
 clean:
-	rm -rf dist target $(PLUGINS)
+	rm -rf dist target $(PLUGINS) $(PEERS)

@@ -69,7 +69,7 @@ async function checkBinary(project: OpenProject): Promise<Finding[]> {
   try {
     const bytes = readPluginFile(file, MAX_BINARY_BYTES, ` ${REBUILD}`)
     const { plan } = (await codeOf(bytes, file)).blueprint
-    const imports = plan.imports.map((func) => func.interface)
+    const imports = plan?.imports.map((func) => func.interface) ?? []
     return [...checkImports(project, imports), ...checkStamp(project, bytes)]
   } catch (cause) {
     return [error(['entrypoint'], Fault.from(cause).message)]

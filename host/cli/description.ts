@@ -32,7 +32,9 @@ function columns(rows: [string, string][]): string[] {
 
 /** The outline of a schema, as in `{ text: string, width?: integer }`. */
 function outline(schema: unknown, depth = 0): string {
-  const { type, format, properties, required, items, enum: options } = Object(schema)
+  const { type, format, properties, required, items, anyOf, const: constant, enum: options } = Object(schema)
+  if (Array.isArray(anyOf) && depth < 3) return anyOf.map((option) => outline(option, depth + 1)).join(' | ')
+  if (constant !== undefined) return JSON.stringify(constant)
   if (format === 'binary') return 'bytes'
   if (Array.isArray(options)) return options.map((option) => JSON.stringify(option)).join(' | ')
   if (items && depth < 2) return `list of ${outline(items, depth)}`.replace(/(list of ){3,}/, 'list of lists of ')
@@ -53,7 +55,7 @@ function about({ name, version, description, author, license, homepage }: Manife
 }
 
 /** What a plugin offers, asks for and imports, in plain words. */
-export function describePlugin({ manifest, hash, kind, asks, imports }: Inspection): string {
+export function describePlugin({ manifest, hash, kind, asks, imports, withheld }: Inspection): string {
   const { capabilities, depends, emits, listens, limits, config, instances } = manifest
   const lowered = Object.entries(limits).map(([name, limit]) => `${name} ${(FORMATS[name] ?? formatCount)(limit)}`)
   const ungranted = new Grants(manifest.name, manifest)
@@ -64,6 +66,10 @@ export function describePlugin({ manifest, hash, kind, asks, imports }: Inspecti
   return [
     ...about(manifest),
     ...section('It offers', capabilities.length ? capabilities.flatMap(offer) : ['no capabilities']),
+    ...section(
+      'It exports, and does not offer',
+      withheld.map(({ name, reason }) => `${quote(name)}: ${reason}`),
+    ),
     ...section('It asks for', asked.length ? asked : ['nothing that needs a grant']),
     ...section('With no grant, it may', free),
     ...section('It depends on', columns(depends.map(({ name, version }) => [name, version.replace(/^\*$/, '')]))),

@@ -25,6 +25,8 @@ export interface LoadOptions {
   env?: Record<string, string>
   /** Leave it unloaded until its first call, unless it listens or hooks. */
   lazy?: boolean
+  /** The SHA-256 of its one file. Any other bytes are refused. */
+  hash?: string
 }
 
 /** A plugin that has been found and described, and of which nothing has run. */
@@ -34,6 +36,8 @@ export interface Package {
   checks: Record<string, Checks>
   /** Fills in the defaults too. */
   config?: Check
+  /** Other names for its capabilities, which only its handle takes. */
+  aliases?: ReadonlyMap<string, string | undefined>
   /** Where it lies on disk, if it does. */
   path?: string
   /** It runs in the process, with no grants to limit it. */
@@ -44,6 +48,8 @@ export interface Package {
 /** All that the kernel knows of how a plugin runs. */
 export interface Driver {
   readonly placement: Placement | 'trusted'
+  /** The kind of its binary, if it has one. */
+  readonly kind?: string
   /** Its instances are sent JSON where that holds the value. */
   readonly prefersJson: boolean
   instantiate(): Awaitable<Instance>

@@ -15,13 +15,18 @@ export class PluginHandle<Source = string | Uint8Array> extends Caller {
   readonly #plugin: Plugin
 
   constructor(plugin: Plugin) {
-    super(plugin.kernel.path, `${plugin.name}/`)
+    super(plugin.kernel.path, (id) => `${plugin.name}/${plugin.release.package.aliases?.get(id) ?? id}`)
     this.name = plugin.name
     this.#plugin = plugin
   }
 
   get manifest(): Manifest {
     return this.#plugin.release.manifest
+  }
+
+  /** `plugin`, `component` or `extism`, once its binary has been read. */
+  get kind(): string | undefined {
+    return this.#plugin.release.driver?.kind
   }
 
   get state(): PluginState {
@@ -77,7 +82,7 @@ export class PluginHandle<Source = string | Uint8Array> extends Caller {
     // A sandboxed plugin never becomes a trusted one, whatever it is given.
     const next: Package = release.trusted
       ? await trustedPackage(source as TrustedPlugin<never>, kernel.loader)
-      : await kernel.loader.open(source as never, { ...release.options, ...options })
+      : await kernel.loader.open(source as never, { ...release.options, ...options, as: this.name })
     await lifecycle.swap(next, options)
   }
 

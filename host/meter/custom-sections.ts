@@ -14,11 +14,17 @@ const MODULE_NAME = 0
 const FUNCTION_NAMES = 1
 const UNLIKELY = [0]
 
-export function writeLayout(out: Writer, { memories, tables, imported }: Outline): void {
+/** What the memories and tables that a module defines count against the limit, before they grow. */
+export function declaredBytes({ memories, tables, imported }: Outline): number {
   const total = (all: Limits[], from: number): number => all.slice(from).reduce((sum, { minimum }) => sum + minimum, 0)
+  return total(memories, imported.memory) * PAGE_BYTES + total(tables, imported.table) * ELEMENT_BYTES
+}
+
+export function writeLayout(out: Writer, outline: Outline): void {
+  const { memories, tables } = outline
   const layout: Layout = {
     rules: FUEL_RULES,
-    declared: total(memories, imported.memory) * PAGE_BYTES + total(tables, imported.table) * ELEMENT_BYTES,
+    declared: declaredBytes(outline),
     memories: memories.length,
     tables: tables.length,
   }

@@ -1,23 +1,18 @@
-import { dirname, join, resolve } from 'node:path'
-import type { Driver, Package } from '../kernel/driver.ts'
+import type { Driver, LoadOptions, Package } from '../kernel/driver.ts'
 import { Grants } from '../kernel/grants.ts'
 import type { Loader } from '../kernel/kernel.ts'
 import type { Manifest } from '../kernel/manifest.ts'
-import { MAX_MANIFEST_SIZE } from '../kernel/manifest.ts'
 import type { Release } from '../kernel/plugins/release.ts'
 import type { Blueprint } from '../sandbox/code.ts'
-import { qualifiedName } from '../sandbox/component/signature.ts'
 import { linkerFor } from '../sandbox/kinds/index.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
-import { Fault } from '../wire/fault.ts'
 import { type Check, loadCheck, type Schema } from '../wire/schema.ts'
 import { cached, sha256 } from './cache.ts'
 import { codeOf, preparedOf } from './compile.ts'
-import { findManifest, MAX_BINARY_BYTES, readPluginFile } from './plugin-files.ts'
 import type { Described } from './preparation.thread.ts'
+import { type Binary, type Found, find, type Source } from './source.ts'
 
-/** The path of a plugin's folder. */
-export type Source = string | Uint8Array
+export type { Source }
 
 /** What can be known of a plugin without running any of it. */
 export interface Inspection {
@@ -29,14 +24,18 @@ export interface Inspection {
   asks: readonly string[]
   /** The functions that its binary imports. */
   imports: string[]
+  /** The functions that its binary exports and that cannot be capabilities, each with the reason. */
+  withheld: { name: string; reason: string }[]
 }
 
-type Description = Pick<Package, 'manifest' | 'checks' | 'config'>
+type Opened = Package & { binary: Binary }
+
+export type Description = Pick<Package, 'manifest' | 'checks' | 'config' | 'aliases'>
 
 /** Tenants tend to share a few manifests, and with them their compiled checks. */
 const MAX_REMEMBERED = 64
 
-/** Finds plugins on disk. A binary is not read until its plugin starts. */
+/** Finds plugins on disk. The binary in a folder is not read until its plugin starts. */
 export class FileLoader implements Loader<Source> {
   readonly #sandbox: Sandbox
   readonly #descriptions = new Map<string, Description>()
@@ -45,36 +44,38 @@ export class FileLoader implements Loader<Source> {
     this.#sandbox = sandbox
   }
 
-  async open(source: Source): Promise<Package> {
-    const { description, folder, binary } = await this.#find(source)
-    const load = async (release: Release): Promise<Driver> => {
-      const code = await codeOf(readBinary(binary), binary)
-      return this.#sandbox.driver(code, await linkerFor(code.blueprint), release)
-    }
-    return { ...description, path: folder, load }
+  async open(source: Source, options: LoadOptions = {}): Promise<Opened> {
+    return this.openFound(await find(source, options.hash), options)
   }
 
-  async inspect(source: Source): Promise<Inspection> {
-    const { description, binary } = await this.#find(source)
-    const { manifest } = description
-    const bytes = readBinary(binary)
+  async openFound(found: Found, options: LoadOptions): Promise<Opened> {
+    const { manifest, path, declared } = found
+    const description = manifest
+      ? await this.#describe(manifest.text, manifest.file)
+      : await (await import('./bare.ts')).describeBare(found, options, (text, file) => this.#describe(text, file))
+    const binary = found.binary(description.manifest.entrypoint)
+    const load = async (release: Release): Promise<Driver> => {
+      const code = await codeOf(binary.read(), binary.file)
+      const { blueprint } = code
+      if (blueprint.kind !== 'plugin') (await import('../sandbox/kinds/needs.ts')).checkNeeds(blueprint, release)
+      return this.#sandbox.driver(code, await linkerFor(blueprint), release, declared?.settings)
+    }
+    return { ...description, path, binary, load }
+  }
+
+  async inspect(source: Source, options?: LoadOptions): Promise<Inspection> {
+    const { manifest, binary } = await this.open(source, options)
+    const bytes = binary.read()
     const hash = sha256(bytes)
-    const { kind, plan } = (await preparedOf(bytes, binary, hash)).blueprint
-    const asks = new Grants(manifest.name, manifest).declared
-    return { manifest, hash, kind, asks, imports: plan.imports.map(qualifiedName) }
+    const { blueprint } = await preparedOf(bytes, binary.file, hash)
+    const { imports, withheld } = (await import('../sandbox/kinds/surface.ts')).surfaceOf(blueprint)
+    const asks = new Grants(options?.as ?? manifest.name, manifest).declared
+    return { manifest, hash, kind: blueprint.kind, asks, imports, withheld }
   }
 
   async compile(schema: Schema, options?: { defaults: boolean }): Promise<Check> {
     const { generateCheck } = await import('../wire/schema-compiler.ts')
     return loadCheck(generateCheck(schema, options))
-  }
-
-  async #find(source: Source): Promise<{ description: Description; folder: string; binary: string }> {
-    if (typeof source !== 'string') throw new Fault('invalid-plugin', "A plugin is loaded by its folder's path.")
-    const file = findManifest(source)
-    const description = await this.#describe(readPluginFile(file, MAX_MANIFEST_SIZE).toString(), file)
-    const folder = resolve(dirname(file))
-    return { description, folder, binary: join(folder, description.manifest.entrypoint) }
   }
 
   async #describe(text: string, file: string): Promise<Description> {
@@ -93,5 +94,3 @@ export class FileLoader implements Loader<Source> {
     return description
   }
 }
-
-const readBinary = (file: string): Buffer => readPluginFile(file, MAX_BINARY_BYTES, ' Build it with mortise build.')

@@ -1,10 +1,14 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { basename, join, resolve } from 'node:path'
 import { MANIFESTS } from '../platform/plugin-files.ts'
 import { Fault } from '../wire/fault.ts'
 import type { PluginEntry } from './project.ts'
 
 const hasManifest = (folder: string): boolean => MANIFESTS.some((file) => existsSync(join(folder, file)))
+
+/** `plugin.wasm` is what a build leaves beside a manifest, and is no plugin on its own. */
+const isPluginFile = (path: string): boolean =>
+  /\.wasm$/i.test(path) && basename(path) !== 'plugin.wasm' && !existsSync(`${path}/.`)
 
 /** Whether this is a folder, and not a plugin's. */
 export const isBareFolder = (path: string): boolean => existsSync(`${path}/.`) && !hasManifest(path)
@@ -13,8 +17,8 @@ export const isBareFolder = (path: string): boolean => existsSync(`${path}/.`) &
 export const canonical = (path: string): string => (existsSync(path) ? realpathSync.native(path) : resolve(path))
 
 /**
- * The plugins directly inside a folder, in the order of their names. Hidden folders and those with no manifest are
- * passed over. Nothing is read but names, so a broken plugin is found too, and fails when it is loaded.
+ * The plugins directly inside a folder, in the order of their names: folders with a manifest, and `.wasm` files. Hidden
+ * ones are passed over. Nothing is read but names, so a broken plugin is found too, and fails when it is loaded.
  *
  * @example
  * const { plugins, failures } = await host.loadAll(discover('plugins'))
@@ -31,7 +35,7 @@ export function discover(folder: string): { path: string }[] {
     .filter((name) => !name.startsWith('.'))
     .sort()
     .map((name) => ({ path: resolve(folder, name) }))
-    .filter(({ path }) => hasManifest(path))
+    .filter(({ path }) => hasManifest(path) || isPluginFile(path))
 }
 
 /** The plugins that an entry stands for, if it is a folder of them. */

@@ -33,7 +33,12 @@ const asMap = (value: unknown): Record<string, unknown> =>
   typeof value === 'object' && value !== null && isPlain(value) ? value : {}
 
 function withSetting(map: unknown, [key, ...rest]: string[], text: string, schema: unknown): Record<string, unknown> {
-  const below = asMap(asMap(schema).properties)[key]
+  const { properties, additionalProperties } = asMap(schema)
+  // A map of texts has nothing below it for a dot to lead into.
+  if (asMap(additionalProperties).type === 'string' && !asMap(properties)[key]) {
+    return { ...asMap(map), [[key, ...rest].join('.')]: text }
+  }
+  const below = asMap(properties)[key]
   const value = rest.length ? withSetting(asMap(map)[key], rest, text, below) : settingOf(text, asMap(below))
   return { ...asMap(map), [key]: value }
 }

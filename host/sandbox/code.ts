@@ -1,13 +1,11 @@
 import type { Awaitable } from '../wire/awaitable.ts'
 import type { Entry } from './boundary.ts'
 import type { Plan } from './component/plan.ts'
+import type { ExtismBlueprint } from './kinds/pdk/abi.ts'
 import type { Machine } from './machine.ts'
 
 /** What is known of a binary once it has been checked, as plain data. */
-export interface Blueprint {
-  kind: 'plugin'
-  plan: Plan
-}
+export type Blueprint = { kind: 'plugin'; plan: Plan } | { kind: 'component'; plan: Plan } | ExtismBlueprint
 
 /** A binary that has been checked and metered. This is what the cache holds. */
 export interface Prepared {

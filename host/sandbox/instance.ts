@@ -6,7 +6,7 @@ import type { Disposer } from '../kernel/scope.ts'
 import { now, pause } from '../kernel/time.ts'
 import { type Awaitable, after } from '../wire/awaitable.ts'
 import { decode } from '../wire/codec.ts'
-import { Fault, type FaultData } from '../wire/fault.ts'
+import { Fault, type FaultCode, type FaultData } from '../wire/fault.ts'
 import type { Answer, Exit, Guest, GuestFault, Request, Result, World } from './boundary.ts'
 import { Exchange } from './exchange.ts'
 import type { SandboxDriver } from './sandbox.ts'
@@ -69,7 +69,7 @@ export class SandboxInstance implements Instance, World {
 
   take({ value, fault }: Result): void {
     try {
-      if (fault) this.#failure = failureOf(fault)
+      if (fault) this.#failure = failureOf(fault, this.#driver.kind !== 'plugin')
       else this.#output = value === undefined ? null : decode(value, 'output')
       if (isInit(this.#call)) this.#driver.prefersJson = typeof value === 'string'
     } catch (error) {
@@ -120,8 +120,15 @@ export class SandboxInstance implements Instance, World {
 
 const isInit = ({ kind, capability }: Call): boolean => kind === 'lifecycle' && capability === 'init'
 
+/** What the linker of a component or of an Extism plugin may refuse a call with. Their guests give no codes. */
+const REFUSALS = ['not-found', 'invalid-input', 'invalid-output', 'too-large']
+
 /** Whatever code a guest gives stays inside `details`, so that it cannot pass for one of the host's. */
-function failureOf({ code, message, details, transient }: GuestFault): Fault {
+function failureOf(fault: GuestFault, byLinker: boolean): Fault {
+  const { code, message, details, transient } = fault
+  if (byLinker && REFUSALS.includes(code)) {
+    return new Fault(code as FaultCode, message, { details: details && decode(details, 'output') })
+  }
   const own = details === undefined ? { code } : { code, details: decode(details, 'output') }
   return new Fault('failed', message, { details: own, transient })
 }

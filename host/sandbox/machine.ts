@@ -6,6 +6,7 @@ import { Fault, type FaultCode } from '../wire/fault.ts'
 import type { Answer, Entry, Exit, Guest, GuestState, Request, Result, World } from './boundary.ts'
 import type { Code, Linker, Program } from './code.ts'
 import { crashOf } from './crash.ts'
+import type { ExtismSettings } from './kinds/pdk/abi.ts'
 
 /** What the host's work costs a guest. Each is about what the guest could have run in the same time. */
 export const HostPrice = { call: 5000, byte: 2, fault: 50_000 } as const
@@ -14,16 +15,17 @@ export interface MachineSettings {
   placement: Placement
   /** Every entry after `start` is undone. */
   perCall: boolean
+  extism?: ExtismSettings
 }
 
 /** One instance with its budget, on the thread where it runs. */
 export class Machine implements Guest {
   readonly budget: Budget
+  readonly settings: MachineSettings
   /** It runs under JSPI, so its imports may return promises. */
   readonly suspend: boolean
   readonly #code: Code
   readonly #link: Linker
-  readonly #settings: MachineSettings
   #program: Program | undefined
   #reset: (() => boolean) | undefined
   #entry!: Entry
@@ -34,7 +36,7 @@ export class Machine implements Guest {
   constructor(code: Code, link: Linker, settings: MachineSettings) {
     this.#code = code
     this.#link = link
-    this.#settings = settings
+    this.settings = settings
     this.suspend = settings.placement === 'inline'
     this.budget = new Budget({
       fuel: 0,
@@ -66,7 +68,7 @@ export class Machine implements Guest {
   /** Asks the host, and charges for it. The answer is a promise only if `mayWait`, and the guest can be suspended. */
   ask(op: Request['op'], name: string, input: Encoded, mayWait: boolean, ticket = 0): Awaitable<Answer> {
     this.#charge(HostPrice.call + HostPrice.byte * (name.length + input.length))
-    const sync = !mayWait || this.#settings.placement === 'sync' || this.budget.inAllowance
+    const sync = !mayWait || this.settings.placement === 'sync' || this.budget.inAllowance
     return after(this.#world.ask({ op, name, input, ticket, sync }), this.#answered)
   }
 
@@ -112,7 +114,7 @@ export class Machine implements Guest {
     const exit = this.#exit('returned')
     if (this.#reset?.() === false) exit.end = 'spent'
     const { kind, name } = this.#entry
-    if (this.#settings.perCall && kind === 'lifecycle' && name === 'start') this.#mark()
+    if (this.settings.perCall && kind === 'lifecycle' && name === 'start') this.#mark()
     return exit
   }
 

@@ -2,12 +2,14 @@ import type { Driver, Placement } from '../kernel/driver.ts'
 import type { Release } from '../kernel/plugins/release.ts'
 import { Fault } from '../wire/fault.ts'
 import type { Guest } from './boundary.ts'
-import type { Code, Linker } from './code.ts'
+import type { Blueprint, Code, Linker } from './code.ts'
 import { SandboxInstance } from './instance.ts'
+import type { ExtismSettings } from './kinds/pdk/abi.ts'
 import { Machine, type MachineSettings } from './machine.ts'
 
 export interface SandboxDriver extends Driver {
   readonly placement: Placement
+  readonly kind: Blueprint['kind']
   prefersJson: boolean
 }
 
@@ -28,14 +30,17 @@ export class Sandbox {
     this.#threads = threads
   }
 
-  driver(code: Code, link: Linker, release: Release): Driver {
+  driver(code: Code, link: Linker, release: Release, extism?: ExtismSettings): Driver {
+    const { kind } = code.blueprint
     const placement = this.#placementFor(release)
-    const settings = { placement, perCall: release.manifest.instances === 'per-call' }
+    const settings: MachineSettings = { placement, perCall: release.manifest.instances === 'per-call' }
+    if (kind === 'extism') settings.extism = { kv: release.allows('kv'), ...extism }
     const instance = (guest: Guest): SandboxInstance =>
       new SandboxInstance(this.tap?.(guest, release, code, settings) ?? guest, driver, release)
     const threads = placement === 'worker' ? this.#threads : undefined
     const driver: SandboxDriver = {
       placement,
+      kind,
       prefersJson: false,
       instantiate: () => threads?.(code, settings).then(instance) ?? instance(new Machine(code, link, settings)),
     }

@@ -6,7 +6,7 @@ import { Fault } from '../../wire/fault.ts'
 import { stringify } from '../../wire/json.ts'
 import { clip } from '../../wire/problem.ts'
 import { addHostFlags, type HostFlags } from '../flags.ts'
-import { readInput } from '../input.ts'
+import { parseInput, rawInput, readArgument, textOf } from '../input.ts'
 import { interruption } from '../interrupt.ts'
 import { showLog, startHost } from '../start.ts'
 import { EXIT, note, print, reportFault } from '../terminal.ts'
@@ -20,15 +20,19 @@ export default (command: Command): void => {
     .description('call one capability of a plugin, and print the result')
     .argument('<plugin>', 'a path, or a name in mortise.yaml')
     .argument('<capability>', 'its id, such as markdown.render')
-    .argument('[input]', 'JSON, @FILE, or - for standard input')
+    .argument('[input]', 'JSON (for an Extism plugin, any text), @FILE, or - for standard input')
     .option('--json', 'print { ok, value or fault, usage } on one line')
     .addHelpText('after', `\nExample:\n  mortise call plugins/markdown markdown.render '{"text": "# Hi"}'`)
     .action(async (plugin: string, capability: string, argument: string | undefined, flags: Flags) => {
       let started: Started | undefined
       try {
-        const input = argument === undefined ? undefined : await readInput(argument)
+        const content = argument === undefined ? undefined : await readArgument(argument)
         started = await startHost(flags, [plugin])
-        report(await call(started, capability, input, flags), flags)
+        const isRaw = started.named[0].kind === 'extism'
+        const input = content === undefined ? undefined : (isRaw ? rawInput : parseInput)(argument as string, content)
+        const outcome = await call(started, capability, input, flags)
+        if (isRaw && outcome.ok && !flags.json) printRaw(outcome.value as Uint8Array | null)
+        else report(outcome, flags)
       } catch (error) {
         if (!(error instanceof Fault)) throw error
         report({ ok: false, fault: error, usage: { fuel: 0, memory: 0, ms: 0 } }, flags)
@@ -52,6 +56,14 @@ function call({ named: [plugin], project }: Started, word: string, input: unknow
 function emptyInput({ capabilities }: Manifest, id: string): unknown {
   const schema = capabilities.find((capability) => capability.id === id)?.input
   return typeof schema === 'object' && schema.type === 'object' ? {} : null
+}
+
+/** Bytes that are not text go unchanged to a pipe or a file, and to a terminal as JSON. */
+function printRaw(bytes: Uint8Array | null): void {
+  if (!bytes?.length) return
+  const text = textOf(bytes, { keepBom: true })
+  if (text === undefined && !process.stdout.isTTY) process.stdout.write(bytes)
+  else print(text ?? stringify(bytes))
 }
 
 function report(outcome: Outcome, { json }: Flags): void {

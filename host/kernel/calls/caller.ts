@@ -8,11 +8,11 @@ import type { Path } from './path.ts'
 /** The three ways in which the embedder calls: through the host, or through the handle of one plugin. */
 export class Caller {
   readonly #path: Path
-  readonly #prefix: string
+  readonly #qualify: ((id: string) => string) | undefined
 
-  constructor(path: Path, prefix = '') {
+  constructor(path: Path, qualify?: (id: string) => string) {
     this.#path = path
-    this.#prefix = prefix
+    this.#qualify = qualify
   }
 
   /**
@@ -59,6 +59,6 @@ export class Caller {
   }
 
   #callTo(id: string, input: unknown, options?: CallOptions): Call {
-    return new Call('call', this.#prefix + id, new Parcel(input ?? null), undefined, options)
+    return new Call('call', this.#qualify?.(id) ?? id, new Parcel(input ?? null), undefined, options)
   }
 }

@@ -77,6 +77,18 @@ export class GuestMemory {
     return this.#bytes.subarray(at, at + (length >>> 0))
   }
 
+  /** Copies bytes to a place that the host has chosen. */
+  set(pointer: number, bytes: Uint8Array): void {
+    const at = this.#check(pointer, bytes.length)
+    this.#bytes.set(bytes, at)
+  }
+
+  /** Sets a range to zero. */
+  fill(pointer: number, length: number): void {
+    const at = this.#check(pointer, length)
+    this.#bytes.fill(0, at, at + length)
+  }
+
   /** How many bytes a string of this length takes. */
   stringSize(length: number): number {
     const units = length >>> 0

@@ -2,35 +2,25 @@ import type { CallKind } from '../../kernel/calls/call.ts'
 import { type Awaitable, after } from '../../wire/awaitable.ts'
 import type { Entry } from '../boundary.ts'
 import type { Code, Program } from '../code.ts'
-import type { Linked, RawBinding, RawExport, SavedHandles } from '../component/binding.ts'
+import type { RawBinding, RawExport } from '../component/binding.ts'
 import type { CoreFunction } from '../component/guard.ts'
-import { link } from '../component/link.ts'
 import type { GuestMemory } from '../component/memory.ts'
+import type { Plan, WitFunc } from '../component/plan.ts'
 import type { Machine } from '../machine.ts'
 import type { Wasi } from '../wasi/wasi.ts'
+import { componentProgram } from './component-program.ts'
 import { MAX_NAME_BYTES, placeValue, readResult, readText, readValue, tagOf, writeResult } from './plugin-abi.ts'
 import { contractName, EXPORTS } from './plugin-world.ts'
 
 /** A component of the `plugin` world. */
-export function linkPlugin({ blueprint: { plan }, modules }: Code, machine: Machine, wasi?: Wasi): Program {
-  const { budget, suspend, fail } = machine
-  const linked = link(plan, modules, {
-    budget,
-    suspend,
-    fail,
-    resolve: (from, name, func) => bindingFor(contractName(func), machine) ?? wasi?.resolve(from, name),
-    drop: wasi?.drop,
+export function linkPlugin(code: Code, machine: Machine, wasi?: Wasi): Program {
+  const resolve = (func: WitFunc): RawBinding | undefined => bindingFor(contractName(func), machine)
+  return componentProgram(code, machine, wasi, resolve, (linked) => {
+    const names = (code.blueprint.plan as Plan).exports.map(contractName)
+    const exported = (kind: CallKind): RawExport => linked.exports[names.indexOf(EXPORTS[kind])].raw as RawExport
+    const exports = { call: exported('call'), event: exported('event'), lifecycle: exported('lifecycle') }
+    return (entry) => run(exports[entry.kind], entry, machine)
   })
-  if (wasi) wasi.handles = linked.handles
-  const exported = (kind: CallKind): RawExport =>
-    linked.exports[plan.exports.findIndex((func) => contractName(func) === EXPORTS[kind])].raw as RawExport
-  const exports = { call: exported('call'), event: exported('event'), lifecycle: exported('lifecycle') }
-  return {
-    run: (entry) => run(exports[entry.kind], entry, machine),
-    mark: () => markHandles(linked, wasi),
-    save: () => linked.handles.save(),
-    load: (saved) => linked.handles.restore(saved as SavedHandles),
-  }
 }
 
 function run(func: RawExport, { name, input, meta }: Entry, machine: Machine): Awaitable<void> {
@@ -95,23 +85,4 @@ function next(memory: GuestMemory, at: number, machine: Machine): Awaitable<void
     memory.setU32(at + 4, answer.ticket)
     writeResult(memory, at + 8, answer)
   })
-}
-
-/** Handles can go back to how they were if those that are open are the same ones. */
-export function markHandles({ handles }: Linked, wasi?: Wasi): () => boolean {
-  // WASI puts back the tables along with all that is behind them.
-  if (wasi) return () => true
-  const saved = handles.save()
-  const { count } = handles
-  let { changes } = handles
-  return (): boolean => {
-    if (handles.changes === changes) return true
-    if (handles.count !== count) return false
-    const tables = handles.save()
-    if (saved.some(({ slots }, table) => slots.some((slot, at) => slot && slot.rep !== tables[table].slots[at]?.rep)))
-      return false
-    handles.restore(saved)
-    changes = handles.changes
-    return true
-  }
 }

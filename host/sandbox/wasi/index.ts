@@ -34,4 +34,5 @@ export async function withWasi(
   }
 }
 
-const imports = (plan: Plan, prefix: string): boolean => plan.imports.some((func) => func.interface.startsWith(prefix))
+const imports = (plan: Plan | undefined, prefix: string): boolean =>
+  !!plan?.imports.some((func) => func.interface.startsWith(prefix))

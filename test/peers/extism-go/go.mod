@@ -1,0 +1,3 @@
+module example.com/extism-go
+
+go 1.24
