@@ -23,7 +23,8 @@ const WASI_PARTS: [prefix: string, Import][] = [
 export function needsOf({ name, manifest, blueprint }: Gathered, hasHardPatterns: boolean): Needs {
   const linker = LINKERS[blueprint.kind]
   if (!linker) throw new Fault('invalid-plugin', `${name} cannot be bundled: it is of the kind ${blueprint.kind}.`)
-  const imports = (prefix: string): boolean => blueprint.plan.imports.some((func) => func.interface.startsWith(prefix))
+  const imports = (prefix: string): boolean =>
+    !!blueprint.plan?.imports.some((func) => func.interface.startsWith(prefix))
   const wanted = {
     kv: manifest.permissions.includes('kv'),
     http: manifest.permissions.some((words) => words.startsWith('net:')),
