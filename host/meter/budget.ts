@@ -40,7 +40,10 @@ const NO_SLICE_YET = -1
  * budget.used // { fuel, memory }
  */
 export class Budget {
-  /** While this is set, `link` gives no start function: a snapshot that is about to be adopted has what those did. */
+  /**
+   * Set from the first `link` until after `adopt`, this says that no code runs in between. `link` gives no start
+   * function, since the snapshot has what those did, and `adopt` copies only what differs from a new instance.
+   */
   dormant = false
   readonly #tank = new Tank()
   readonly #store = new Store()
@@ -192,7 +195,8 @@ export class Budget {
     }
     this.#require(pages.reduce((sum, count) => sum + count * PAGE_BYTES, 0))
     this.#store.grow(pages)
-    this.#store.restore(snapshot)
+    if (this.dormant) this.#store.restoreUnused(snapshot)
+    else this.#store.restore(snapshot)
   }
 
   #fits(bytes: number): boolean {

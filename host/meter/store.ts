@@ -1,4 +1,5 @@
 import type { Controls } from './contract.ts'
+import { differences, type Range } from './differences.ts'
 import { PAGE_BYTES } from './format.ts'
 import { ELEMENT_BYTES } from './rules.ts'
 
@@ -19,6 +20,9 @@ export interface Snapshot {
   /** Whether new instances of the same modules can take it on: none of those had changed at all. */
   adoptable: boolean
 }
+
+/** For each memory of a snapshot, where it differs from that of instances in which nothing has run. */
+const changes = new WeakMap<Snapshot, Range[][]>()
 
 /** The memories, tables and globals of the instances that share a budget. */
 export class Store {
@@ -66,12 +70,19 @@ export class Store {
     if (revision !== this.#revision || globals.length !== this.#instances.length) return false
     if (this.#memories.some(({ buffer }, index) => buffer.byteLength !== memories[index]?.length)) return false
     for (const [index, { buffer }] of this.#memories.entries()) new Uint8Array(buffer).set(memories[index])
-    for (const [index, { load }] of this.#instances.entries()) {
-      this.#words = globals[index]
-      this.#cursor = 0
-      load()
-    }
+    this.#loadGlobals(globals)
     return true
+  }
+
+  /** `restore` for instances in which nothing has run. They all begin alike, so most pages can stay untouched. */
+  restoreUnused(snapshot: Snapshot): void {
+    const views = this.#memories.map(({ buffer }) => new Uint8Array(buffer))
+    const changed = changes.get(snapshot) ?? views.map((view, index) => differences(view, snapshot.memories[index]))
+    changes.set(snapshot, changed)
+    for (const [index, view] of views.entries()) {
+      for (const [from, to] of changed[index]) view.set(snapshot.memories[index].subarray(from, to), from)
+    }
+    this.#loadGlobals(snapshot.globals)
   }
 
   /** The pages that each memory lacks to take on `snapshot`, or nothing if it is not of these modules. */
@@ -85,8 +96,16 @@ export class Store {
 
   grow(pages: number[]): void {
     for (const [index, memory] of this.#memories.entries()) {
-      memory.grow(pages[index])
+      if (pages[index] > 0) memory.grow(pages[index])
       this.bytes += pages[index] * PAGE_BYTES
+    }
+  }
+
+  #loadGlobals(globals: number[][]): void {
+    for (const [index, { load }] of this.#instances.entries()) {
+      this.#words = globals[index]
+      this.#cursor = 0
+      load()
     }
   }
 

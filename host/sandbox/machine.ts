@@ -20,7 +20,8 @@ export interface MachineSettings {
 
 /** One instance with its budget, on the thread where it runs. */
 export class Machine implements Guest {
-  readonly budget: Budget
+  /** That of the current program, which a linker may keep. */
+  budget: Budget
   readonly settings: MachineSettings
   /** It runs under JSPI, so its imports may return promises. */
   readonly suspend: boolean
@@ -28,6 +29,8 @@ export class Machine implements Guest {
   readonly #link: Linker
   #program: Program | undefined
   #reset: (() => boolean) | undefined
+  /** The state that `#reset` goes back to, if new core instances can take it on. */
+  #origin: GuestState | undefined
   #entry!: Entry
   #world!: World
   #stopped = false
@@ -38,15 +41,7 @@ export class Machine implements Guest {
     this.#link = link
     this.settings = settings
     this.suspend = settings.placement === 'inline'
-    this.budget = new Budget({
-      fuel: 0,
-      memory: 0,
-      suspend: this.suspend,
-      onSlice: (): Awaitable<boolean> => {
-        const { stopAt } = this.#entry
-        return stopAt === undefined ? this.#world.poll() : this.budget.fuelUsed < stopAt
-      },
-    })
+    this.budget = this.#newBudget()
   }
 
   enter(entry: Entry, world: World): Awaitable<Exit> {
@@ -56,13 +51,14 @@ export class Machine implements Guest {
   }
 
   save(): GuestState | undefined {
+    if (this.#origin) return this.#origin
     const program = this.#program?.save?.()
     const snapshot = program === undefined ? undefined : this.budget.snapshot()
     return snapshot?.adoptable ? { snapshot, program, resets: !!this.#reset } : undefined
   }
 
   dispose(): void {
-    this.#program = this.#reset = undefined
+    this.#program = this.#reset = this.#origin = undefined
   }
 
   /** Asks the host, and charges for it. The answer is a promise only if `mayWait`, and the guest can be suspended. */
@@ -87,6 +83,14 @@ export class Machine implements Guest {
     return this.budget.stop()
   }
 
+  #newBudget(): Budget {
+    const onSlice = (): Awaitable<boolean> => {
+      const { stopAt } = this.#entry
+      return stopAt === undefined ? this.#world.poll() : this.budget.fuelUsed < stopAt
+    }
+    return new Budget({ fuel: 0, memory: 0, suspend: this.suspend, onSlice })
+  }
+
   readonly #answered = (answer: Answer): Answer => {
     if (answer.stop) {
       this.#stopped = true
@@ -104,7 +108,8 @@ export class Machine implements Guest {
   // The first entry links the guest too, so that start functions have a budget and a world like any other code.
   readonly #run = (): Awaitable<void> => {
     const entry = this.#entry
-    if (entry.resume) this.#resume(entry.resume)
+    const state = this.#program ? undefined : (entry.resume ?? this.#origin)
+    if (state) this.#resume(state)
     this.budget.begin(entry.fuel, entry.memory)
     this.#program ??= this.#link(this.#code, this)
     return this.#program.run(entry)
@@ -112,15 +117,21 @@ export class Machine implements Guest {
 
   readonly #returned = (): Exit => {
     const exit = this.#exit('returned')
-    if (this.#reset?.() === false) exit.end = 'spent'
+    if (this.#reset?.() === false) {
+      // A memory cannot shrink, and hiding its growth would let one call signal to the next. So the program goes.
+      this.#program = this.#reset = undefined
+      this.budget = this.#newBudget()
+      if (!this.#origin) exit.end = 'spent'
+    }
     const { kind, name } = this.#entry
-    if (this.settings.perCall && kind === 'lifecycle' && name === 'start') this.#mark()
+    if (this.settings.perCall && kind === 'lifecycle' && name === 'start') this.#mark(this.budget.snapshot())
     return exit
   }
 
-  #mark(): void {
-    const snapshot = this.budget.snapshot()
+  #mark(snapshot: GuestState['snapshot']): void {
     const resetProgram = (this.#program as Program).mark()
+    const program = snapshot.adoptable ? this.#program?.save?.() : undefined
+    if (program !== undefined) this.#origin ??= { snapshot, program, resets: true }
     this.#reset = (): boolean => resetProgram() && this.budget.restore(snapshot)
   }
 
@@ -129,10 +140,10 @@ export class Machine implements Guest {
     this.budget.begin(0, Infinity)
     this.budget.dormant = true
     this.#program = this.#link(this.#code, this)
-    this.budget.dormant = false
     this.budget.adopt(snapshot)
+    this.budget.dormant = false
     this.#program.load?.(program)
-    if (resets) this.#mark()
+    if (resets) this.#mark(snapshot)
   }
 
   readonly #ended = (error: unknown): Exit => {

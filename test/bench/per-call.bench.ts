@@ -13,7 +13,7 @@ const unused = (): void => {}
 const imports = { 'mortise:plugin/registry': { call: unused }, 'mortise:plugin/bus': { emit: unused } }
 
 const rows = []
-for (const [name, size] of Object.entries({ '64 B': 64, '1 KB': 1024, '64 KB': 65_536 })) {
+for (const [name, size] of Object.entries({ '64 B': 64, '1 KB': 1024, '64 KB, which grows memory': 65_536 })) {
   const input = { data: new Uint8Array(size) }
   const times = await measure({
     ours: () => host.call('echo.echo', input),

@@ -37,7 +37,32 @@ describe.each(PLACEMENTS)('%s', (placement) => {
     expect((await host.tryCall('fresh.count')).usage.memory).toBeLessThan(4e6)
   })
 
+  test.each(['rust', 'go', 'ts'])(
+    'per-call in %s does not start again after growth, and burns the same',
+    async (language) => {
+      const host = await testHost()
+      const entries = []
+      await host.load(probeFolder('p', { instances: 'per-call' }, language), { placement })
+      host.onUsage(({ kind }) => entries.push(kind))
+      const rounds = []
+      for (let round = 0; round < 3; round++) {
+        const [small, big] = [await host.tryCall('p.count'), await host.tryCall('p.hog', { bytes: 12e6 })]
+        expect([small.value, big.value]).toEqual([1, 12e6])
+        rounds.push([small, big].map(({ usage }) => [usage.memory, language === 'rust' && usage.fuel]))
+      }
+      expect(rounds).toEqual([rounds[0], rounds[0], rounds[0]])
+      expect(entries).toEqual(Array(6).fill('call'))
+    },
+  )
+
   test.each([
+    [
+      'growth, and keeps what its start function wrote',
+      `(data (i32.const 20000) "x") (start $begin)
+       (func $begin (i32.store8 (i32.const 20000) (i32.const 0)) (i32.store8 (i32.const 30000) (i32.const 1)))`,
+      '(i32.or (i32.load8_u (i32.const 20000)) (i32.ne (i32.load8_u (i32.const 30000)) (i32.const 1)))',
+      '(i32.store8 (i32.const 30000) (i32.const 2)) (drop (memory.grow (i32.const 1)))',
+    ],
     ['memory', '', '(i32.load (i32.const 0))', '(i32.store (i32.const 0) (i32.const 1))'],
     ['a global', '(global $g (mut i32) (i32.const 0))', '(global.get $g)', '(global.set $g (i32.const 1))'],
     ['growth', '', '(i32.sub (memory.size) (i32.const 1))', '(drop (memory.grow (i32.const 1)))'],

@@ -1,19 +1,10 @@
+import { concat } from '../../wire/concat.ts'
+
 const REDACTED = '[redacted]'
 const NEWLINE = 10
 
 const encoder = new TextEncoder()
 const MARK = encoder.encode(REDACTED)
-
-export function concat(pieces: Uint8Array[]): Uint8Array {
-  if (pieces.length === 1) return pieces[0]
-  const bytes = new Uint8Array(pieces.reduce((length, piece) => length + piece.length, 0))
-  let at = 0
-  for (const piece of pieces) {
-    bytes.set(piece, at)
-    at += piece.length
-  }
-  return bytes
-}
 
 /** Takes exact echoes of secrets out of a response, wherever the network happens to cut it. */
 export class Redactor {

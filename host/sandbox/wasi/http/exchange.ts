@@ -1,4 +1,5 @@
 import type { Steps } from '../../../wire/awaitable.ts'
+import { concat } from '../../../wire/concat.ts'
 import type { Tagged } from '../../component/abi/value.ts'
 import { causeOf, err, ok } from '../part.ts'
 import type { Wasi } from '../wasi.ts'
@@ -70,7 +71,7 @@ export function* sendIfReady(wasi: Wasi, exchange: Exchange): Steps<void> {
     return settle(exchange, err({ tag: 'HTTP-request-body-size', val: exchange.length }))
   }
   headers.delete('content-length')
-  const content = exchange.length > 0 && { body: joined(exchange) }
+  const content = exchange.length > 0 && { body: concat(exchange.chunks) }
   const request = { ...target, headers: Object.fromEntries(headers), stream: true, ...content }
   let fetched: Fetched
   try {
@@ -84,14 +85,4 @@ export function* sendIfReady(wasi: Wasi, exchange: Exchange): Steps<void> {
     exchange,
     ok(wasi.holdings.keep({ kind: 'response', status: fetched.status, headers: entries, stream: fetched.stream })),
   )
-}
-
-function joined({ chunks, length }: Exchange): Uint8Array {
-  const bytes = new Uint8Array(length)
-  let at = 0
-  for (const chunk of chunks) {
-    bytes.set(chunk, at)
-    at += chunk.length
-  }
-  return bytes
 }
