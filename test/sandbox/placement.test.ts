@@ -4,24 +4,19 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { guest } from '../support/guest.ts'
 import { PLACEMENTS, pluginFolder, probeFolder, ROOT, testHost, WAITING } from '../support/host.ts'
+import { timed } from '../support/timed.ts'
 
 const ENDLESS = { fuel: 'none' }
 /** These measure time on a machine that other tests keep busy, so a bad moment gets another try. */
 const TIMED = { retry: 5 }
 
-async function timed(work) {
-  const start = performance.now()
-  const outcome = await work()
-  return { ...outcome, ms: performance.now() - start }
-}
-
 describe.each(PLACEMENTS)('%s', (placement) => {
   test('a timeout ends a spinning guest within 50 ms', TIMED, async () => {
     const host = await testHost()
     await host.load(probeFolder('probe'), { placement, limits: { ...ENDLESS, timeout: '200ms' } })
-    const { fault, ms } = await timed(() => host.tryCall('probe.spin', {}))
+    const { fault, ms, wall } = await timed(() => host.tryCall('probe.spin', {}))
     expect(fault).toMatchObject({ code: 'timeout', details: { limit: 'timeout', value: 200 } })
-    expect(ms).toBeGreaterThanOrEqual(195)
+    expect(wall).toBeGreaterThanOrEqual(195)
     expect(ms).toBeLessThan(250)
   })
 
@@ -58,8 +53,8 @@ describe.each(PLACEMENTS)('%s', (placement) => {
   test.each([
     [
       'growth, and keeps what its start function wrote',
-      `(data (i32.const 20000) "x") (start $begin)
-       (func $begin (i32.store8 (i32.const 20000) (i32.const 0)) (i32.store8 (i32.const 30000) (i32.const 1)))`,
+      `(data (i32.const 20000) "x") (start $setup)
+       (func $setup (i32.store8 (i32.const 20000) (i32.const 0)) (i32.store8 (i32.const 30000) (i32.const 1)))`,
       '(i32.or (i32.load8_u (i32.const 20000)) (i32.ne (i32.load8_u (i32.const 30000)) (i32.const 1)))',
       '(i32.store8 (i32.const 30000) (i32.const 2)) (drop (memory.grow (i32.const 1)))',
     ],
@@ -91,16 +86,19 @@ describe.each(WAITING)('%s', (placement) => {
     const host = await testHost()
     await host.load(probeFolder('other'), { placement })
     const spinners = placement === 'inline' ? ['a', 'b', 'c', 'd', 'e', 'f'] : ['a']
-    for (const name of spinners) await host.load(probeFolder(name), { placement, limits: { ...ENDLESS, timeout: 600 } })
-    const spinning = Promise.all(spinners.map((name) => host.tryCall(`${name}.spin`, {})))
+    for (const name of spinners)
+      await host.load(probeFolder(name, { instances: 'pool' }), { placement, limits: ENDLESS })
+    const done = new AbortController()
+    const spinning = Promise.all(spinners.map((name) => host.tryCall(`${name}.spin`, {}, { signal: done.signal })))
     let latest = 0
     for (let round = 0; round < 15; round++) {
       latest = Math.max(latest, (await timed(() => sleep(5, {}))).ms - 5)
       expect(await host.call('other.echo', round)).toBe(round)
     }
     expect(host.plugin('a').stats().queue.running).toBe(1)
-    expect(latest).toBeLessThan(20)
+    done.abort()
     await spinning
+    expect(latest).toBeLessThan(20)
   })
 
   test('a signal frees the caller within 50 ms, and stops an instance of a pool', TIMED, async () => {
