@@ -73,6 +73,7 @@ export class Call {
   #controller: AbortController | undefined
   #watchers: Set<(fault: Fault) => void> | undefined
   #disarm: Disposer | undefined
+  #held: { holders: number; left: number } | undefined
 
   constructor(kind: CallKind, capability: string, parcel: Parcel, parent?: Call, options: CallOptions = NO_OPTIONS) {
     this.kind = kind
@@ -149,10 +150,24 @@ export class Call {
     this.#watchers ??= new Set()
     this.#watchers.add(watcher)
     if (this.stopped) watcher(this.stopped)
-    else if (this.deadline < Infinity) {
-      this.#disarm ??= realClock.after(Math.max(0, this.deadline - now()), () => this.live(Infinity))
-    }
+    else this.#arm()
     return (): unknown => this.#watchers?.delete(watcher)
+  }
+
+  /** Stops the clock of this call and of those that it is made for, while it waits for a person. */
+  hold(): Disposer {
+    const releaseParent = this.parent?.hold()
+    const held = this.#held ?? { holders: 0, left: this.deadline - now() }
+    held.holders++
+    this.#held = held
+    this.#dropDeadline()
+    return (): void => {
+      releaseParent?.()
+      if (--held.holders > 0 || this.#held !== held) return
+      this.#held = undefined
+      this.deadline = now() + held.left
+      if (this.#watchers?.size) this.#arm()
+    }
   }
 
   /** Waits, but no longer than this call may. A wait that is cut short calls `abandon`. */
@@ -188,9 +203,19 @@ export class Call {
 
   /** It has left its instance. */
   leave(): void {
-    this.deadline = Infinity
     this.shielded = false
     this.awaiting = undefined
+    this.#held = undefined
+    this.#dropDeadline()
+  }
+
+  #arm(): void {
+    if (this.deadline === Infinity) return
+    this.#disarm ??= realClock.after(Math.max(0, this.deadline - now()), () => this.live(Infinity))
+  }
+
+  #dropDeadline(): void {
+    this.deadline = Infinity
     this.#disarm?.()
     this.#disarm = undefined
   }
