@@ -1,8 +1,8 @@
-.PHONY: demo build plugins peers lint test bench clean rust go nodes chromium
+.PHONY: demo build plugins peers lint test bench clean agent bwrap rust go nodes chromium
 .DEFAULT_GOAL := build
 
 TOOLS := $(CURDIR)/.toolchains
-export PATH := $(TOOLS)/rust/bin:$(TOOLS)/go/bin:$(PATH)
+export PATH := $(TOOLS)/rust/bin:$(TOOLS)/go/bin:$(TOOLS)/bwrap/bin:$(PATH)
 # Node 26 has JSPI, so every placement runs on it. The tests start the older versions themselves.
 NEWEST := PATH="$(TOOLS)/node26/bin:$(PATH)"
 
@@ -17,7 +17,7 @@ node_modules/.package-lock.json:
 build: node_modules/.package-lock.json
 	npm run --silent build
 
-rust go:
+rust go bwrap:
 	@scripts/toolchain.sh $@
 
 chromium: node_modules/.package-lock.json
@@ -69,7 +69,7 @@ lint: build rust go
 	@! gofmt -l $(GO_MODULES) | sed 's/$$/ needs gofmt/' | grep .
 	@for module in $(GO_MODULES); do GOOS=wasip1 GOARCH=wasm go -C $$module vet ./... || exit; done
 
-test: lint plugins peers nodes chromium
+test: lint plugins bwrap peers nodes chromium
 	$(NEWEST) npx vitest run
 
 bench: build plugins peers nodes

@@ -36,6 +36,11 @@ export class NodeHost extends Host<Source> {
     this.#services = services
   }
 
+  /** Where plugins keep their data, and the agent its sessions. */
+  get dataDir(): string {
+    return this.#services.dataDir
+  }
+
   /**
    * A job that one of your own calls began. Its end is also the event `job.completed`.
    *

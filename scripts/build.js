@@ -13,6 +13,8 @@ const commands = sources.filter((file) => basename(dirname(file)) === 'commands'
 // Packages are left out of the bundle, but for those that every start loads. Each is then one file less to find, and
 // the packers that the wire adds to msgpackr do not reach the copy that an application uses.
 const INLINED = ['msgpackr', 'valibot', 'fastest-levenshtein', 'env-paths', 'is-safe-filename']
+// The agent uses a small part of each, which takes a fraction of the room that they would installed.
+const FOR_THE_AGENT = ['openai', 'diff']
 const inline = (names) => ({
   name: 'inline',
   setup({ onResolve }) {
@@ -59,7 +61,7 @@ await build({
   define,
   splitting: true,
   format: 'esm',
-  plugins: [inline(INLINED)],
+  plugins: [inline([...INLINED, ...FOR_THE_AGENT])],
 })
 await build({
   ...common,

@@ -38,6 +38,10 @@ case "$1" in
     npx playwright-core install chromium-headless-shell >&2 ||
       { echo "Install Chromium or Google Chrome, put it on the PATH, and run this again." >&2; exit 1; }
     ;;
+  bwrap)
+    # It exists for Linux alone. Without it the agent has no shell, and the tests of the shell skip.
+    [ "$(uname)" != Linux ] || has bwrap || ! has micromamba || fetch bwrap bubblewrap bubblewrap
+    ;;
   *)
     echo "Unknown tool: $1" >&2
     exit 2

@@ -24,14 +24,14 @@ export function showLog({ plugin, level, message, fields }: LogEntry): void {
 export async function startHost(
   flags: HostFlags,
   names: string[] = [],
-  { host, prepare }: Pick<StartOptions, 'host' | 'prepare'> = {},
+  { host, prepare, open = openProject }: Pick<StartOptions, 'host' | 'prepare'> & { open?: typeof openProject } = {},
 ): Promise<Started> {
   const { fuel, memory, timeout, placement, grant, config } = flags
   if ((grant || config) && names.length === 0) {
     const flag = grant ? 'grant' : 'config'
     throw new UsageError(`--${flag} is for a plugin that is named here. Name one, or use ${flag}: in mortise.yaml.`)
   }
-  const started = await startProject(await openProject(flags.project), {
+  const started = await startProject(await open(flags.project), {
     ...{ names, placement, grant, config, prepare },
     limits: parseLimits({ fuel, memory, timeout }),
     mounts: Object.fromEntries(flags.mount ?? []),

@@ -1,6 +1,7 @@
 import type { RecordOptions } from '../journal/record/options.ts'
 import type { Placement } from '../kernel/driver.ts'
 import type { Limits } from '../kernel/limits.ts'
+import type { AgentSettings } from './agent.ts'
 
 export const PROJECT_FILE = 'mortise.yaml'
 export const LOCK_FILE = 'mortise.lock'
@@ -28,6 +29,7 @@ export interface Settings {
   plugins?: PluginEntry[]
   mounts?: Record<string, string>
   limits?: Partial<Limits>
+  agent?: AgentSettings
   record?: boolean | RecordOptions
 }
 

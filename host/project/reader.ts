@@ -26,6 +26,7 @@ import { checkName } from '../kernel/manifest.ts'
 import { parseGrant, wordsOf } from '../kernel/permission.ts'
 import { Fault } from '../wire/fault.ts'
 import { parseDuration, parseSize } from '../wire/units.ts'
+import { agentField } from './agent-field.ts'
 import { MAX_PROJECT_SIZE, type Project, type Settings } from './project.ts'
 
 const version = checked(
@@ -74,6 +75,7 @@ function projectSchema(folder: string): Field<Settings> {
     plugins: optional(distinct(list(shortFor('path', plugin)), ({ name }) => name)),
     mounts: optional(table(path)),
     limits: optional(limits),
+    agent: optional(agentField),
     record: optional(v.lazy((value) => (typeof value === 'boolean' ? flag : shortFor('file', recording)))),
   })
 }

@@ -22,6 +22,7 @@ export type Replayer = (file: string, flags: ReplayFlags) => Promise<void>
 /** By the kind of log, which is the `mortise` field of its header. */
 const REPLAYERS: Record<string, () => Promise<Replayer>> = {
   journal: async () => (await import('../replay-journal.ts')).replayJournal,
+  session: async () => (await import('../agent/replay.ts')).replay,
 }
 
 function entryNumber(text: string): number {
@@ -33,7 +34,7 @@ export default (command: Command): void => {
   const reading = ['with', 'export', 'placement']
   command
     .description('run a recording again, and check that it goes the same way')
-    .argument('<file>', 'a journal, as --record writes it')
+    .argument('<file>', "a journal, as --record writes it, or the file of an agent's session")
     .option('--with <plugin>', 'try a new build on it, as PATH or NAME=PATH (repeatable)', flagValues(String))
     .addOption(new Option('--faults', 'list what failed, and run nothing').conflicts([...reading, 'show']))
     .addOption(new Option('--show', 'draw the calls and events, and run nothing').conflicts(reading))

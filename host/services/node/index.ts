@@ -29,6 +29,7 @@ export interface ServiceOptions {
 
 /** The services that reach the outside world, as Node provides it. */
 export class NodeServices {
+  readonly dataDir: string
   readonly jobs: Jobs
   readonly protection: Protection
   readonly #reservations = new Set<{ port: number }>()
@@ -36,6 +37,7 @@ export class NodeServices {
 
   constructor(kernel: Kernel, options: ServiceOptions) {
     const dataDir = resolve(options.dataDir ?? userDataDir())
+    this.dataDir = dataDir
     const store = options.store ?? storeIn(dataDir, kernel)
     const quota = new Quota()
     serveTimer(kernel)

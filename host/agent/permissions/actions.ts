@@ -1,0 +1,65 @@
+import { posix, resolve } from 'node:path'
+import type { Call } from '../../kernel/calls/call.ts'
+import type { Offer } from '../../kernel/calls/registry.ts'
+import { stringify } from '../../wire/json.ts'
+import { HARNESS } from '../harness.ts'
+import type { Scope } from '../scope.ts'
+import type { ActionKind } from '../sessions/entries.ts'
+import { SHELL } from '../tools/shell.ts'
+
+/** Something that a mode, a policy or a person has a say in. */
+export interface Action {
+  kind: ActionKind
+  /** The plugin that would act. */
+  plugin: string
+  capability: string
+  /** The path, URL, command or capability. */
+  target: string
+  /** Final: every hook has run, and the schema has passed it. */
+  input: unknown
+}
+
+export interface Attempt extends Action {
+  /** What a standing approval covers: one plugin's right to one mount, host or capability. */
+  right: string
+  /** For a write, each path with its mount. */
+  paths?: string[]
+  inWorkspace?: boolean
+}
+
+/** What a call would do, going by the service that it reaches and never by what a manifest claims. */
+export function attemptOf(call: Call, scope: Scope | undefined, workspace: string): Attempt | undefined {
+  const { from, input } = call
+  const offer = call.offer as Offer
+  const capability = offer.capability.id
+  // Code in the process is asked about as a whole, since it needs no service to act.
+  if (from?.trusted || (!from && scope?.role !== 'tool')) return undefined
+  const attempt = (kind: ActionKind, plugin: string, target: string, right = capability): Attempt => {
+    return { kind, plugin, capability, target, input, right: `${plugin} ${right}` }
+  }
+
+  if (!offer.needs || !from) {
+    const provider = offer.plugin?.name ?? 'another host'
+    const isOwn = provider === HARNESS || (scope?.role === 'model' && capability === 'model.chat')
+    if (isOwn || offer.plugin?.release.trusted === false)
+      return from ? undefined : attempt('tool', provider, capability)
+    if (capability === `${SHELL}.run`) return attempt('shell', provider, String((input as { command: string }).command))
+    return attempt('unsandboxed', provider, capability)
+  }
+
+  if (capability === 'admin.restart') return attempt('restart', from.name, stringify(input))
+  if (capability === 'http.fetch') {
+    // To reach its API is what a model is for.
+    if (scope?.role === 'model') return undefined
+    const { url, method } = input as { url: string; method?: string }
+    return attempt('fetch', from.name, `${method ?? 'GET'} ${url}`, URL.canParse(url) ? new URL(url).origin : url)
+  }
+  if (!capability.startsWith('fs.')) return undefined
+  const need = offer.needs(input, call).find((words) => words.startsWith('fs:write:'))
+  if (!need) return undefined
+  const given = input as Record<string, string>
+  const paths = (capability === 'fs.rename' ? [given.from, given.to] : [given.path]).map(posix.normalize)
+  const inWorkspace =
+    need === 'fs:write:workspace' && resolve(from.options.mounts?.workspace ?? workspace) === workspace
+  return { ...attempt('write', from.name, paths.join(' to '), need), paths, inWorkspace }
+}

@@ -1,0 +1,46 @@
+import { type Context, definePlugin, type Fault } from 'mortise/sdk'
+
+interface Asked {
+  finish: 'stop' | 'tools' | 'length' | 'filtered'
+  calls: { id: string }[]
+}
+
+/** Shares of the model's window. The rest is room for the next reply and its results. */
+const COMPACT_AT = 0.8
+const KEEP = 0.16
+
+const SUMMARISE =
+  'The conversation so far is about to be replaced by your summary of it. Write that summary, and call no tool. ' +
+  "Keep the user's requests and constraints in their own words, what was decided, each file that was changed, " +
+  'what failed and why, and what is left to do.'
+
+const GO_ON = 'Your reply was cut off at its length limit. Go on from where it stopped.'
+
+const compact = (window: number, ctx: Context): Promise<{ dropped: number }> =>
+  ctx.call('session.compact', { keep: Math.floor(window * KEEP), instructions: SUMMARISE })
+
+/** The count of tokens is an estimate and the window a setting, so the model may be full before the loop knows. */
+async function ask(tokens: number, ctx: Context): Promise<Asked> {
+  try {
+    return await ctx.call<Asked>('session.ask')
+  } catch (error) {
+    const isFull = ((error as Fault).details as { code?: string } | undefined)?.code === 'window-full'
+    if (!isFull || !(await compact(tokens, ctx)).dropped) throw error
+    return ctx.call<Asked>('session.ask')
+  }
+}
+
+export default definePlugin({
+  capabilities: {
+    async 'agent.step'({ last, tokens, window }, ctx) {
+      // The answer was written just before a crash.
+      if (last === 'assistant') return { done: true }
+      if (tokens > window * COMPACT_AT) await compact(window, ctx)
+      const { finish, calls } = await ask(Math.min(tokens, window), ctx)
+      if (calls.length) await ctx.call('session.run')
+      else if (finish === 'length') await ctx.call('session.say', { text: GO_ON })
+      else return { done: true }
+      return { done: false }
+    },
+  },
+})

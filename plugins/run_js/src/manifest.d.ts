@@ -1,0 +1,31 @@
+// Generated from the manifest by mortise build. Edit the manifest instead.
+// biome-ignore-all format: generated
+
+export type Config = unknown
+
+export type RunJsInput = {
+  code: string
+}
+
+export type RunJsOutput = string
+
+export interface Provided {
+  /** Runs a JavaScript script, and gives what it logs and the value of its last expression. Each run starts afresh, with no files, network, imports or await, and with limited computing time and memory. */
+  'run_js': { input: RunJsInput; output: RunJsOutput }
+}
+
+export interface Manifest {
+  capabilities: Provided
+  config: Config
+}
+
+declare module 'mortise' {
+  interface Capabilities extends Provided {}
+}
+
+declare module 'mortise/sdk' {
+  interface Capabilities extends Provided {}
+  interface Manifests {
+    run_js: Manifest
+  }
+}
