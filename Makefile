@@ -35,6 +35,9 @@ ts:
 
 plugins: $(PLUGINS)
 
+# The plugins that travel in the package. They need only Node.
+agent: $(patsubst %,plugins/%/plugin.wasm,loop files run_js web memory notes) | build
+
 # Extism plugins and WIT components that know nothing of Mortise, for the benchmarks and the tests of compatibility.
 PEERS := $(addsuffix peer.wasm,$(wildcard test/peers/*/))
 cargo_peer = cargo build --quiet --locked --release --target wasm32-unknown-unknown --package $(1)
