@@ -50,7 +50,7 @@ export function runTool(tool: Tool, args: string[], { cwd, env }: RunOptions): P
  * The file of a build tool from npm: the project's own, or else one beside Mortise.
  * Mortise depends on none of them, so that whoever only runs plugins installs no compiler.
  */
-export function resolvePackage(specifier: string, dir: string): string {
+export function resolvePackage(specifier: string, dir: string, purpose = 'Building this plugin'): string {
   for (const from of [createRequire(join(dir, 'package.json')), besideMortise]) {
     try {
       return from.resolve(specifier)
@@ -60,7 +60,7 @@ export function resolvePackage(specifier: string, dir: string): string {
   }
   const name = specifier.split('/', specifier.startsWith('@') ? 2 : 1).join('/')
   const install = `npm install --save-dev "${name}@${versionOf(name)}"`
-  throw new Fault('invalid-plugin', `Building this plugin needs ${name}. In ${dir}, run: ${install}`)
+  throw new Fault('invalid-plugin', `${purpose} needs ${name}. In ${dir}, run: ${install}`)
 }
 
 /**
@@ -69,8 +69,8 @@ export function resolvePackage(specifier: string, dir: string): string {
  * @example
  * const { build } = await importPackage<typeof import('esbuild')>('esbuild', project.dir)
  */
-export function importPackage<Module>(specifier: string, dir: string): Promise<Module> {
-  return import(pathToFileURL(resolvePackage(specifier, dir)).href)
+export function importPackage<Module>(specifier: string, dir: string, purpose?: string): Promise<Module> {
+  return import(pathToFileURL(resolvePackage(specifier, dir, purpose)).href)
 }
 
 /** The range of a package's versions that Mortise is built and tested with. */

@@ -21,6 +21,8 @@ export interface TestOptions extends Omit<LoadOptions, 'lazy'> {
   clock?: Date | 'real'
   /** Lets `http.fetch` through to the hosts that are granted. */
   network?: boolean
+  /** Keeps a journal in this file. */
+  record?: string
 }
 
 const START = new Date('2030-01-01T00:00:00Z')
@@ -34,14 +36,14 @@ const START = new Date('2030-01-01T00:00:00Z')
  * await weather.close()
  */
 export async function testPlugin(dir: string | URL, options: TestOptions = {}): Promise<TestPlugin> {
-  const { fakes = {}, files = {}, plugins = [], clock: start = START, network = false, ...load } = options
+  const { fakes = {}, files = {}, plugins = [], clock: start = START, network = false, record, ...load } = options
   const source = dir instanceof URL ? fileURLToPath(dir) : dir
   const clock = start === 'real' ? undefined : new FakeClock(start)
   const seen: Seen = { events: [], logs: [], calls: [] }
   const scratch = await mkdtemp(join(tmpdir(), 'mortise-test-'))
   const folder = join(scratch, 'mounts')
   const onLog = (entry: LogEntry): void => void seen.logs.push(entry)
-  const host = await createHost({ dataDir: join(scratch, 'data'), clock, onLog })
+  const host = await createHost({ dataDir: join(scratch, 'data'), clock, onLog, record })
   const close = (): Promise<void> => host.close().finally(() => rm(scratch, { recursive: true, force: true }))
   try {
     const { manifest } = await host.inspect(source)

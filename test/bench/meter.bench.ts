@@ -3,7 +3,7 @@
 import { execFileSync, spawnSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { Budget, meter } from 'mortise/meter'
-import { withExactCount } from '../meter/exact.ts'
+import { withExactCount } from '../../host/fuzz/isolation/meter/exact.ts'
 import { geometricMean, measure, printTable, type Row } from './measure.ts'
 import { Guest } from './programs/guest.ts'
 import { PROGRAMS, type Program } from './programs/index.ts'

@@ -3,10 +3,11 @@ import { existsSync } from 'node:fs'
 import { parse } from '@bytecodealliance/jco-transpile/wasm-tools'
 import { Budget, meter } from 'mortise/meter'
 import { expect, test } from 'vitest'
+import { withExactCount } from '../../host/fuzz/isolation/meter/exact.ts'
+import { controlFlow } from '../../host/fuzz/isolation/meter/programs.ts'
+import { Random } from '../../host/fuzz/random.ts'
 import { Guest } from '../bench/programs/guest.ts'
 import { PROGRAMS } from '../bench/programs/index.ts'
-import { withExactCount } from './exact.ts'
-import { generate } from './generate.ts'
 import { type Exports, guest, PAGE, spin } from './guest.ts'
 
 const MODULES = Number(process.env.METER_MODULES ?? 150)
@@ -21,11 +22,11 @@ function outcome({ run, state }: Exports, seed: number): unknown[] {
 }
 
 test.each([
-  ['between once and twice the instructions that run', false],
-  ['no less than the instructions that run, through exceptions and traps', true],
+  ['between once and twice the instructions that run', undefined],
+  ['no less than the instructions that run, through exceptions and traps', 'try_table'],
 ])('the fuel of random programs is %s', { timeout: MODULES * 400 }, async (_, exceptions) => {
   for (let seed = 0; seed < MODULES; seed++) {
-    const bytes = await parse(generate(seed, exceptions))
+    const bytes = await parse(controlFlow(new Random(seed), exceptions))
     const budget = new Budget({ fuel: 0, memory: PAGE * 2 })
     const metered = budget.link(new WebAssembly.Module(meter(bytes))).instance.exports as Exports
     const counted = new WebAssembly.Instance(new WebAssembly.Module(await withExactCount(bytes))).exports as Exports

@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs'
 import { parse } from '@bytecodealliance/jco-transpile/wasm-tools'
 import { describe, MeterError, meter } from 'mortise/meter'
 import { expect, test } from 'vitest'
-import { generate } from './generate.ts'
+import { controlFlow } from '../../host/fuzz/isolation/meter/programs.ts'
+import { Random } from '../../host/fuzz/random.ts'
 import { guest } from './guest.ts'
 
 test.each([
@@ -57,7 +58,7 @@ test('a damaged module gives a MeterError, or a valid module', async () => {
     return state % bound
   }
   for (let seed = 0; seed < 20; seed++) {
-    const bytes = await parse(generate(seed, true))
+    const bytes = await parse(controlFlow(new Random(seed), 'try_table'))
     for (let round = 0; round < 100; round++) {
       // Half of the damage goes to the declarations, which come first.
       const damaged = bytes.with(below(round % 2 ? bytes.length : 100), below(256))

@@ -1,8 +1,8 @@
 import { parse, print } from '@bytecodealliance/jco-transpile/wasm-tools'
 import { describe, expect, test } from 'vitest'
+import { RUNAWAY_LIMITS, RUNAWAYS } from '../../host/fuzz/isolation/guests/runaways.ts'
 import { guest } from '../support/guest.ts'
 import { PLACEMENTS, pluginFolder, probeFolder, testHost } from '../support/host.ts'
-import { RUNAWAY_LIMITS, RUNAWAYS } from '../support/runaways.ts'
 
 const folderOf = (binary) => pluginFolder({ name: 'wild', capabilities: ['wild.run'] }, binary)
 const whole = await guest()

@@ -1,10 +1,11 @@
 // A count of the instructions that a module runs, made on its text and sharing nothing with the meter.
-import { parse, print } from '@bytecodealliance/jco-transpile/wasm-tools'
+import { assemble, wasmTools } from '../tools.ts'
 
 const BOUNDARY = /^(block|loop|if|else|end|br|return|call|try|catch|delegate|throw|rethrow|unreachable)/
 
 /** The same module, with a global `executed` that counts every instruction but `else` and `end`, and a run of `block`s as one. */
 export async function withExactCount(bytes: Uint8Array): Promise<Uint8Array<ArrayBuffer>> {
+  const { print } = await wasmTools()
   const lines: string[] = []
   let uncounted = 0
   let previous: string | undefined
@@ -23,5 +24,5 @@ export async function withExactCount(bytes: Uint8Array): Promise<Uint8Array<Arra
     // A branch to a loop runs the `loop` instruction again.
     if (instruction?.startsWith('loop')) uncounted++
   }
-  return parse(`${lines.join('\n')} (global $executed (export "executed") (mut i64) (i64.const 0)))`)
+  return assemble(`${lines.join('\n')} (global $executed (export "executed") (mut i64) (i64.const 0)))`)
 }

@@ -1,5 +1,5 @@
 // Guests that try to outlast, outgrow or confuse their host. Each misbehaves only when its input is `true`.
-import type { GuestParts } from './guest.ts'
+import type { GuestParts } from './assemble.ts'
 
 /** The input `true`, in MessagePack. Any other input is echoed. */
 const when = (body: string): string =>

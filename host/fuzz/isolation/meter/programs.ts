@@ -1,6 +1,10 @@
 // Random programs that are mostly control flow, since that is where fuel can be miscounted.
+import type { Random } from '../../random.ts'
 
 const FUNCTIONS = 6
+
+/** The instruction that catches. An engine takes one of the two in a module. */
+export type Exceptions = 'try' | 'try_table'
 
 /** What a branch to an open block carries, and whether it goes backwards. */
 type Label = 'block' | 'value' | 'loop'
@@ -9,13 +13,9 @@ type Label = 'block' | 'value' | 'loop'
  * The text of a module whose `run(seed)` always ends. With `exceptions` it also throws and catches, fills memory and
  * may trap.
  */
-export function generate(seed: number, exceptions: boolean): string {
-  let state = Math.imul(seed + 1, 0x9e3779b1)
-  const below = (bound: number): number => {
-    state = (Math.imul(state, 1664525) + 1013904223) | 0
-    return (state >>> 8) % bound
-  }
-  const pick = <T>(items: T[]): T => items[below(items.length)]
+export function controlFlow(choices: Random, exceptions?: Exceptions): string {
+  const below = (bound: number): number => choices.below(bound)
+  const pick = <T>(items: T[]): T => choices.pick(items)
   const step = '(global.set $state (i32.add (i32.mul (global.get $state) (i32.const 69069)) (i32.const 1)))'
   const random = (): string => `${step} (i32.shr_u (global.get $state) (i32.const 29))`
   // Some conditions are short, so that little has run before a branch whose sides differ much.
@@ -31,30 +31,33 @@ export function generate(seed: number, exceptions: boolean): string {
     const out = (): number => pick(depths('block'))
     const callee = below(FUNCTIONS)
     const plain = [
-      () => 'nop '.repeat(pick([0, 1, 5, 30, 100, 500])),
-      () => `${condition()} br_if ${out()}`,
-      () => `${condition()} if ${pick([`br ${out() + 1}`, 'return'])} end`,
-      () => `${random()} local.set 0`,
-      () => `${condition()} call $leaf${below(2)}`,
-      () => `${allowed} if ${condition()} ${pick(['call', 'call', 'return_call'])} $f${callee} end`,
-      () => `${allowed} if ${condition()} (i32.const ${below(2)}) call_indirect (param i32) end`,
-      ...depths('loop').map((depth) => () => `${allowed} br_if ${depth}`),
-      ...depths('value').map((depth) => () => `(i32.const 7) ${condition()} br_if ${depth} drop`),
+      (): string => 'nop '.repeat(pick([0, 1, 5, 30, 100, 500])),
+      (): string => `${condition()} br_if ${out()}`,
+      (): string => `${condition()} if ${pick([`br ${out() + 1}`, 'return'])} end`,
+      (): string => `${random()} local.set 0`,
+      (): string => `${condition()} call $leaf${below(2)}`,
+      (): string => `${allowed} if ${condition()} ${pick(['call', 'call', 'return_call'])} $f${callee} end`,
+      (): string => `${allowed} if ${condition()} (i32.const ${below(2)}) call_indirect (param i32) end`,
+      ...depths('loop').map((depth) => (): string => `${allowed} br_if ${depth}`),
+      ...depths('value').map((depth) => (): string => `(i32.const 7) ${condition()} br_if ${depth} drop`),
     ]
     const nested = [
-      () => `block ${inside('block')} end`,
-      () => `block (result i32) ${inside('value')} (i32.const 1) end drop`,
-      () => `loop ${inside('loop')} ${allowed} br_if 0 end`,
-      () => `${condition()} if ${inside('block')} end`,
-      () => `${condition()} if ${inside('block')} else ${inside('block')} end`,
-      () =>
+      (): string => `block ${inside('block')} end`,
+      (): string => `block (result i32) ${inside('value')} (i32.const 1) end drop`,
+      (): string => `loop ${inside('loop')} ${allowed} br_if 0 end`,
+      (): string => `${condition()} if ${inside('block')} end`,
+      (): string => `${condition()} if ${inside('block')} else ${inside('block')} end`,
+      (): string =>
         `block block block ${random()} br_table 0 1 2 ${out() + 3} 1 end ${inside('block', 'block')} end ${inside('block')} end`,
     ]
     const exceptional = [
-      () => `try_table (catch_all ${out()}) ${inside('block')} end`,
-      () => `${condition()} if throw $tag end`,
-      () => `${random()} i32.eqz if ${pick(['unreachable', '(drop (i32.load (i32.const -1)))'])} end`,
-      () => `(memory.fill (i32.const 0) (i32.const 0) (i32.const ${below(99)}))`,
+      (): string =>
+        exceptions === 'try'
+          ? `try ${inside('block')} ${pick(['catch $tag', 'catch_all'])} ${inside('block')} ${pick(['', 'rethrow 0'])} end`
+          : `try_table (catch_all ${out()}) ${inside('block')} end`,
+      (): string => `${condition()} if throw $tag end`,
+      (): string => `${random()} i32.eqz if ${pick(['unreachable', '(drop (i32.load (i32.const -1)))'])} end`,
+      (): string => `(memory.fill (i32.const 0) (i32.const 0) (i32.const ${below(99)}))`,
     ]
     return pick(labels.length > 4 ? plain : [...plain, ...nested, ...nested, ...(exceptions ? exceptional : [])])()
   }
