@@ -22,7 +22,7 @@ const FORMATS: Record<string, (limit: number) => string> = {
 /** An author's words, too short to push the rest off the screen. */
 const quote = (text: string): string => clip(text.replace(/\s+/g, ' ').trim(), 200)
 
-const section = (title: string, lines: string[]): string[] =>
+export const section = (title: string, lines: string[]): string[] =>
   lines.length ? ['', title, ...lines.map((line) => `  ${line}`)] : []
 
 function columns(rows: [string, string][]): string[] {

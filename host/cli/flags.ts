@@ -63,6 +63,11 @@ export function addProjectFlag(command: Command): Command {
   return command.option('--project <file>', 'the project file (default: ./mortise.yaml, if there is one)', path)
 }
 
+export function addGrantFlag(command: Command): Command {
+  const help = 'allow what is declared, as in net:example.com, or all (repeatable)'
+  return command.option('--grant <grant>', help, flagValues(grant))
+}
+
 /**
  * Adds the flags that every command that runs plugins takes. Pass what they come to on to `startHost`.
  *
@@ -71,11 +76,10 @@ export function addProjectFlag(command: Command): Command {
  */
 export function addHostFlags(command: Command): Command {
   const { fuel, memory, timeout } = DEFAULT_LIMITS
-  return addProjectFlag(command)
+  return addGrantFlag(addProjectFlag(command))
     .option('--fuel <n>', `fuel for a call, about one an instruction (default: ${formatCount(fuel)})`, limit('fuel'))
     .option('--memory <size>', `memory for an instance (default: ${formatSize(memory)})`, limit('memory'))
     .option('--timeout <time>', `time for a call (default: ${formatDuration(timeout)})`, limit('timeout'))
-    .option('--grant <grant>', 'allow what is declared, as in net:example.com, or all (repeatable)', flagValues(grant))
     .option('--mount <name=dir>', 'give a folder a name for fs: grants (repeatable)', flagValues(mount))
     .option('--config <key=value>', 'set configuration, as JSON or plain text (repeatable)', flagValues(setting))
     .addOption(new Option('--placement <placement>', 'where plugins run').choices(PLACEMENTS))

@@ -40,7 +40,7 @@ export async function describeBare(
     ...(blueprint.kind === 'extism' && extismFields(blueprint, found.declared)),
   }
   const { manifest, checks, config } = await describe(JSON.stringify(written), found.path ?? file)
-  const name = as === undefined ? nameOf(found.path ?? `wasm-${hash.slice(0, 8)}`) : checkName(as)
+  const name = as === undefined ? nameOfFile(found.path ?? `wasm-${hash.slice(0, 8)}`) : checkName(as)
   const rename = (id: string): string => name + id.slice(STAND_IN.length)
   const granted = declarationsOf(Array.isArray(grant) ? grant : [], found.open)
   return {
@@ -79,7 +79,7 @@ function aliasesOf(name: string, offers: Surface['offers']): Description['aliase
 }
 
 /** A plugin's name from that of its file. `plugin.wasm` gives `plugin-wasm`, since `plugin` is reserved. */
-function nameOf(path: string): string {
+export function nameOfFile(path: string): string {
   const stem = basename(path)
     .replace(/\.(wasm|json)$/i, '')
     .replace(/[^\w-]+/g, '_')

@@ -5,7 +5,8 @@ import { cached, sha256 } from '../platform/cache.ts'
 import { userDataDir } from '../platform/folders.ts'
 import { Fault } from '../wire/fault.ts'
 import { formatSize } from '../wire/units.ts'
-import { LOCK_FILE, MAX_PROJECT_SIZE, PROJECT_FILE, type Project } from './project.ts'
+import { MAX_PROJECT_SIZE, PROJECT_FILE, type Project } from './project.ts'
+import { lockFileOf, withPins } from './sharing/lock.ts'
 
 /**
  * The project in a file or a folder. With neither, the one in the current folder, if it has one. Folders above are
@@ -15,18 +16,23 @@ import { LOCK_FILE, MAX_PROJECT_SIZE, PROJECT_FILE, type Project } from './proje
  * const project = await openProject('deploy/mortise.yaml')
  */
 export async function openProject(path?: string): Promise<Project | undefined> {
-  if (path === undefined && !existsSync(PROJECT_FILE)) {
-    if (!existsSync('mortise.yml')) return undefined
-    throw new Fault('invalid-input', `mortise.yml is not read. Rename it to ${PROJECT_FILE}.`)
-  }
-  const file = path === undefined || existsSync(`${path}/.`) ? join(path ?? '', PROJECT_FILE) : path
+  const file = projectFileAt(path)
+  if (path === undefined && !existsSync(file)) return undefined
   const source = readSource(file)
   const read = async (): Promise<Project> => (await import('./reader.ts')).readProject(source, file)
   // Loading the parser takes longer than all the rest of a call. The key is all that the result depends on.
-  return cached('project', sha256(JSON.stringify([source, file, resolve(file), homedir()])), read)
+  return withPins(await cached('project', sha256(JSON.stringify([source, file, resolve(file), homedir()])), read))
 }
 
-function readSource(file: string): string {
+/** The file that a path to a project means, whether it is there or not. */
+export function projectFileAt(path?: string): string {
+  if (path === undefined && !existsSync(PROJECT_FILE) && existsSync('mortise.yml')) {
+    throw new Fault('invalid-input', `mortise.yml is not read. Rename it to ${PROJECT_FILE}.`)
+  }
+  return path === undefined || existsSync(`${path}/.`) ? join(path ?? '', PROJECT_FILE) : path
+}
+
+export function readSource(file: string): string {
   try {
     if (statSync(file).size <= MAX_PROJECT_SIZE) return readFileSync(file, 'utf8')
   } catch (error) {
@@ -44,5 +50,5 @@ export function dataDirOf(project: Project | undefined): string {
 /** The files that say what plugins may do. One that is not there yet counts, or a plugin could write it. */
 export function controlFiles(project: Project | undefined): string[] {
   const files = new Set([resolve(PROJECT_FILE), project?.file ?? []].flat())
-  return [...files].flatMap((file) => [file, join(dirname(file), LOCK_FILE)])
+  return [...files].flatMap((file) => [file, lockFileOf(file)])
 }

@@ -13,6 +13,10 @@ export const MAX_PROJECT_SIZE = 8 * 2 ** 20
 export interface PluginEntry {
   name?: string
   path: string
+  /** Where `mortise add` took it from. */
+  source?: string
+  /** The SHA-256 that the lock file pins it to. */
+  hash?: string
   grant?: string[]
   limits?: Partial<Limits>
   config?: Record<string, unknown>

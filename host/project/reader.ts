@@ -56,6 +56,7 @@ function projectSchema(folder: string): Field<Settings> {
   const plugin = fields({
     name: optional(parsed(text, checkName)),
     path,
+    source: optional(text),
     grant: optional(grants),
     limits: optional(limits),
     config: optional(mapping),

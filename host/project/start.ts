@@ -24,8 +24,8 @@ export interface Started extends Loaded<string | Uint8Array> {
   named: PluginHandle[]
 }
 
-const manifestAt = async (host: Host, path: string): Promise<Manifest> =>
-  (await host.kernel.loader.open(path as never, {})).manifest
+const manifestAt = async (host: Host, path: string, hash?: string): Promise<Manifest> =>
+  (await host.kernel.loader.open(path as never, { hash })).manifest
 
 /** The entry that a path or a name stands for. No plugin is loaded. */
 export function findEntry(host: Host, word: string, entries: PluginEntry[]): Promise<PluginEntry> {
@@ -63,7 +63,7 @@ async function load(
   options: StartOptions,
 ): Promise<Omit<Started, 'host' | 'project'>> {
   const loadOf = (entry: PluginEntry): LoadEntry<string> => {
-    const { name, origin: _, ...rest } = override(entry, options)
+    const { name, origin: _, source: __, ...rest } = override(entry, options)
     return { ...rest, as: name }
   }
   // One from outside comes last, so that it cannot take the name, and with it the storage, of one in the project.
@@ -71,7 +71,7 @@ async function load(
   const wanted: { path: string; name: string }[] = []
   for (const word of options.names ?? []) {
     const entry = await findEntry(host, word, [...loads.keys()])
-    const manifest = await manifestAt(host, entry.path)
+    const manifest = await manifestAt(host, entry.path, entry.hash)
     loads.set(entry, { ...loadOf(overrideNamed(entry, options, manifest)), lazy: false })
     wanted.push({ path: entry.path, name: entry.name ?? manifest.name })
   }
