@@ -12,7 +12,13 @@ vi.setConfig({ testTimeout: 60_000 })
 
 const PROBE = readFileSync(`${ROOT}test/plugins/probe-rust/plugin.wasm`)
 const packed = (fields = {}) =>
-  pack(PROBE, { name: 'shop', version: '1.0.0', entrypoint: 'plugin.wasm', capabilities: ['shop.echo', 'shop.call'], ...fields })
+  pack(PROBE, {
+    name: 'shop',
+    version: '1.0.0',
+    entrypoint: 'plugin.wasm',
+    capabilities: ['shop.echo', 'shop.call'],
+    ...fields,
+  })
 const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex')
 const refused = (message) => ({ status: 1, stderr: expect.stringMatching(message) })
 
@@ -47,7 +53,9 @@ test('a file is added, listed, called, refused once it changes, and removed', as
   const bytes = packed({ permissions: ['env:A', 'env:B'] })
   const { ok, run, at, entries, text } = project({ 'in/x.wasm': bytes })
   const { stderr } = await ok('add', 'in/x.wasm', '--grant', 'env:A')
-  expect(stderr).toMatch(/env:B +read the environment variable B.*It is granted\n {2}env:A\n\nIt is not granted\n {2}env:B/s)
+  expect(stderr).toMatch(
+    /env:B +read the environment variable B.*It is granted\n {2}env:A\n\nIt is not granted\n {2}env:B/s,
+  )
   expect(entries()).toEqual([{ name: 'shop', path: 'plugins/shop.wasm', source: './in/x.wasm', grant: ['env:A'] }])
   expect((await ok('list')).stdout).toBe(
     `shop  1.0.0  ./in/x.wasm  pinned to ${sha256(bytes).slice(0, 12)}\n  granted: env:A\n  not granted: env:B\n`,
@@ -58,7 +66,7 @@ test('a file is added, listed, called, refused once it changes, and removed', as
   for (const word of ['shop', 'plugins/shop.wasm']) {
     expect(await run('call', word, 'shop.echo', '1')).toMatchObject(refused(/has changed since it was pinned/))
   }
-  expect(await run('bundle')).toMatchObject(refused(/has changed since it was pinned/))
+  expect(await run('bundle', '--out', 'out')).toMatchObject(refused(/has changed since it was pinned/))
   const listing = await run('list', '--json')
   expect([listing.status, JSON.parse(listing.stdout).plugins[0].fault.code]).toEqual([1, 'invalid-plugin'])
 
@@ -89,7 +97,10 @@ test('a lock file that is lost, damaged or newer does not turn the check off', a
 test('an update shows what it newly asks for, and gets it neither from all nor from a wide grant', async () => {
   const { ok, at, entries } = project({ 'x.wasm': packed({ permissions: ['env:A'], uses: ['crm.read'] }) })
   await ok('add', 'x.wasm', '--grant', 'all', '--grant', 'use:crm.*')
-  writeFileSync(at('x.wasm'), packed({ version: '2.0.0', permissions: ['env:A', 'env:B'], uses: ['crm.read', 'crm.erase'] }))
+  writeFileSync(
+    at('x.wasm'),
+    packed({ version: '2.0.0', permissions: ['env:A', 'env:B'], uses: ['crm.read', 'crm.erase'] }),
+  )
   const { stderr } = await ok('add', 'shop')
   expect(stderr).toMatch(/newly asks for\n {2}env:B .*\n {2}use:crm.erase .*\n\nThese grants .*\n {2}use:crm\.\*/)
   expect(entries()[0].grant).toEqual(['env:A', 'use:crm.read'])

@@ -28,17 +28,23 @@ test.each([
   expect(withoutEntry(added, pluginsOf(added).length - 1)).toBe(text)
 })
 
-test.each(['', '# Note\n', '---\n# Note\n', 'plugins: # Note\n', 'plugins: [] # Note\n', 'plugins:\n  # Note\nlimits: {}', '{"plugins": ["a"]}'])(
-  'an entry is added to %j',
-  (text) => {
-    const added = withEntry(text, undefined, ENTRY)
-    expect(pluginsOf(added).at(-1).grant).toEqual(ENTRY.grant)
-    expect(added.includes('# Note')).toBe(text.includes('# Note'))
-  },
-)
+test.each([
+  '',
+  '# Note\n',
+  '---\n# Note\n',
+  'plugins: # Note\n',
+  'plugins: [] # Note\n',
+  'plugins:\n  # Note\nlimits: {}',
+  '{"plugins": ["a"]}',
+])('an entry is added to %j', (text) => {
+  const added = withEntry(text, undefined, ENTRY)
+  expect(pluginsOf(added).at(-1).grant).toEqual(ENTRY.grant)
+  expect(added.includes('# Note')).toBe(text.includes('# Note'))
+})
 
 test('an update keeps the comments on its grants, and its other fields', () => {
-  const text = 'plugins:\n  - name: a\n    path: a.wasm\n    source: ./x # mine\n    grant:\n      - env:A # why\n    config: {b: 1}\n'
+  const text =
+    'plugins:\n  - name: a\n    path: a.wasm\n    source: ./x # mine\n    grant:\n      - env:A # why\n    config: {b: 1}\n'
   const updated = withEntry(text, 0, { name: 'a', path: 'a.wasm', source: './y', grant: ['env:A', 'env:B'] })
   expect(updated).toBe(text.replace('./x', './y').replace('# why\n', '# why\n      - env:B\n'))
 })

@@ -1,8 +1,8 @@
-import { join } from 'node:path'
 import { createHost, type NodeHost } from '../../create-host.ts'
 import type { Manifest } from '../../kernel/manifest.ts'
+import { sha256 } from '../../platform/cache.ts'
 import { preparedOf } from '../../platform/compile.ts'
-import { MAX_BINARY_BYTES, readPluginFile } from '../../platform/plugin-files.ts'
+import type { FileLoader } from '../../platform/loader.ts'
 import { expand } from '../../project/discover.ts'
 import type { PluginEntry, Project } from '../../project/project.ts'
 import { findEntry } from '../../project/start.ts'
@@ -35,11 +35,11 @@ export async function gather(words: string[], project: Project | undefined): Pro
 }
 
 async function prepare(host: NodeHost, entry: PluginEntry): Promise<Gathered> {
-  const { manifest, hash } = await host.inspect(entry.path)
-  const name = entry.name ?? manifest.name
-  const { path = entry.path } = await host.kernel.loader.open(entry.path as never, {})
-  const binary = join(path, manifest.entrypoint)
-  return { name, manifest, hash, entry, ...(await preparedOf(readPluginFile(binary, MAX_BINARY_BYTES), binary)) }
+  const { name: as, grant, hash: pin } = entry
+  const { manifest, binary } = await (host.kernel.loader as FileLoader).open(entry.path, { as, grant, hash: pin })
+  const bytes = binary.read()
+  const hash = sha256(bytes)
+  return { name: as ?? manifest.name, manifest, hash, entry, ...(await preparedOf(bytes, binary.file, hash)) }
 }
 
 /** A name becomes an export and a file, and some systems tell no capital letters apart. */

@@ -41,7 +41,8 @@ export async function prepareAddition(draft: Draft, word: string, options: AddOp
   const loader = new FileLoader(new Sandbox())
   const old = again ?? predecessor(draft, origin, options.as)
   const isBare = packedManifest(bytes, origin.source) === undefined
-  const ownName = async (): Promise<string> => (isBare ? nameOfFile(origin.file) : (await loader.open(bytes)).manifest.name)
+  const ownName = async (): Promise<string> =>
+    isBare ? nameOfFile(origin.file) : (await loader.open(bytes)).manifest.name
   const name = checkName(options.as ?? old?.name ?? (await ownName()))
   const path = old?.path ?? draft.pathOf(`plugins/${name}.wasm`)
   if (!old) await checkVacant(draft, name, path, origin)

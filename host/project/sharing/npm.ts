@@ -49,10 +49,12 @@ async function pluginIn(tarball: Uint8Array): Promise<Uint8Array> {
       filter: ({ name, type }) => type === 'file' && name === posix.normalize(path),
     })
     const data = files.at(-1)?.data
-    if (!data) throw new Error(`It has no file ${clip(path, 200)}. Its author has to run mortise pack, and publish that.`)
+    if (!data)
+      throw new Error(`It has no file ${clip(path, 200)}. Its author has to run mortise pack, and publish that.`)
     return data
   }
   const { mortise } = Object(JSON.parse(new TextDecoder().decode(await read('package.json'))))
-  if (typeof mortise !== 'string') throw new Error('It is not a plugin: its package.json names no file under "mortise".')
+  if (typeof mortise !== 'string')
+    throw new Error('It is not a plugin: its package.json names no file under "mortise".')
   return read(mortise)
 }

@@ -17,7 +17,8 @@ export function withEntry(text: string, index: number | undefined, { grant, ...f
   return edit(text, (document, plugins) => {
     if (index === undefined) plugins.add(document.createNode({}))
     const entry = plugins.items.at(index ?? -1)
-    if (!isMap(entry) || entry.anchor) throw new Fault('invalid-input', `The entry of ${fields.name} is kept. ${BY_HAND}`)
+    if (!isMap(entry) || entry.anchor)
+      throw new Fault('invalid-input', `The entry of ${fields.name} is kept. ${BY_HAND}`)
     for (const [key, value] of Object.entries(fields)) if (entry.get(key) !== value) entry.set(key, value)
     setGrants(document, entry, grant)
   })
@@ -45,7 +46,10 @@ function edit(original: string, change: (document: Document, plugins: YAMLSeq) =
   const listed = document.get('plugins', true)
   const plugins = isSeq(listed) ? listed : (document.createNode([]) as YAMLSeq)
   if (isScalar(listed)) plugins.commentBefore = [listed.commentBefore, listed.comment].filter(Boolean).join('\n')
-  if (isScalar(document.contents)) document.contents = null
+  if (isScalar(document.contents)) {
+    const { commentBefore, comment } = document.contents
+    document.contents = Object.assign(document.createNode({}), { commentBefore, comment })
+  }
   if (plugins !== listed) document.set('plugins', plugins)
   if (plugins.items.length === 0) plugins.flow = false
   change(document, plugins)
@@ -63,6 +67,8 @@ function edit(original: string, change: (document: Document, plugins: YAMLSeq) =
 function respaced(printed: string, before: string): string {
   const keyOf = (line: string): string => line.search(/\S/) + line.replace(/\s+/g, '')
   const lines = new Map(before.split('\n').map((line) => [keyOf(line), line]))
-  const text = printed.replace(/^.+$/gm, (line) => lines.get(keyOf(line)) ?? line)
+  const respelled = printed.replace(/^.+$/gm, (line) => lines.get(keyOf(line)) ?? line)
+  // It also sets the file's last comment apart.
+  const text = respelled.replace(/\n(\n#.*)/g, (apart, close) => (before.includes(apart) ? apart : close))
   return isDeepStrictEqual(parseDocument(text).toJS(), parse(printed)) ? text : printed
 }
