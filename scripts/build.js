@@ -10,6 +10,11 @@ const sources = readdirSync('host', { recursive: true })
 const threads = sources.filter((file) => file.endsWith('.thread.ts'))
 const commands = sources.filter((file) => basename(dirname(file)) === 'commands').map((file) => basename(file, '.ts'))
 
+function keepLicence(folder) {
+  const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file))
+  cpSync(`${folder}/${licence}`, `dist/licenses/${folder.split('node_modules/').at(-1)}`)
+}
+
 // Packages are left out of the bundle, but for those that every start loads. Each is then one file less to find, and
 // the packers that the wire adds to msgpackr do not reach the copy that an application uses.
 const INLINED = ['msgpackr', 'valibot', 'fastest-levenshtein', 'env-paths', 'is-safe-filename']
@@ -22,12 +27,19 @@ const inline = (names) => ({
       if (kind === 'entry-point' || names.includes(path.split('/')[0])) return undefined
       return { path, external: true }
     })
-    for (const name of names) {
-      const licence = readdirSync(`node_modules/${name}`).find((file) => /^licen[cs]e/i.test(file))
-      cpSync(`node_modules/${name}/${licence}`, `dist/licenses/${name}`)
-    }
+    for (const name of names) keepLicence(`node_modules/${name}`)
   },
 })
+
+// The MCP SDK is bundled apart, beside the chunks, so that only what speaks MCP has to read it.
+const sdkApart = {
+  name: 'sdk-apart',
+  setup({ onResolve }) {
+    onResolve({ filter: /^\.\/sdk\.ts$/ }, ({ resolveDir }) =>
+      basename(resolveDir) === 'mcp' ? { path: './mcp-sdk.js', external: true } : undefined,
+    )
+  },
+}
 
 // What the cache holds is made and read by these parts, so any change to them starts it afresh.
 const buildHash = createHash('sha256').update(JSON.stringify([version, dependencies]))
@@ -61,7 +73,7 @@ await build({
   define,
   splitting: true,
   format: 'esm',
-  plugins: [inline([...INLINED, ...FOR_THE_AGENT])],
+  plugins: [sdkApart, inline([...INLINED, ...FOR_THE_AGENT])],
 })
 await build({
   ...common,
@@ -70,8 +82,21 @@ await build({
   define: { ...define, 'import.meta.url': 'moduleUrl' },
   banner: { js: `'use strict'; const moduleUrl = require('node:url').pathToFileURL(__filename).href;` },
   format: 'cjs',
-  plugins: [inline([...INLINED, 'commander'])],
+  plugins: [sdkApart, inline([...INLINED, 'commander'])],
 })
+const sdk = await build({
+  ...common,
+  entryPoints: ['host/server/mcp/sdk.ts'],
+  outfile: 'dist/chunks/mcp-sdk.js',
+  external: ['@opentelemetry/api'],
+  banner: { js: `const require = process.getBuiltinModule('module').createRequire(import.meta.url);` },
+  format: 'esm',
+  minifyWhitespace: true,
+  sourcemap: false,
+  metafile: true,
+})
+const packageOf = (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []
+for (const folder of new Set(Object.keys(sdk.metafile.inputs).flatMap(packageOf))) keepLicence(folder)
 
 // The edge has a build of its own, with no package and nothing of Node's in it, so that any bundler can take it as it is.
 const borrow = {

@@ -13,7 +13,7 @@ export interface HostFlags extends Partial<Pick<Limits, 'fuel' | 'memory' | 'tim
   config?: [key: string, text: string][]
   placement?: Placement
   dataDir?: string
-  project?: string
+  project?: string | false
   record?: string
 }
 

@@ -24,7 +24,12 @@ export function showLog({ plugin, level, message, fields }: LogEntry): void {
 export async function startHost(
   flags: HostFlags,
   names: string[] = [],
-  { host, prepare, open = openProject }: Pick<StartOptions, 'host' | 'prepare'> & { open?: typeof openProject } = {},
+  {
+    host,
+    prepare,
+    onlyNeeded,
+    open = openProject,
+  }: Pick<StartOptions, 'host' | 'prepare' | 'onlyNeeded'> & { open?: typeof openProject } = {},
 ): Promise<Started> {
   const { fuel, memory, timeout, placement, grant, config } = flags
   if ((grant || config) && names.length === 0) {
@@ -32,7 +37,7 @@ export async function startHost(
     throw new UsageError(`--${flag} is for a plugin that is named here. Name one, or use ${flag}: in mortise.yaml.`)
   }
   const started = await startProject(await open(flags.project), {
-    ...{ names, placement, grant, config, prepare },
+    ...{ names, placement, grant, config, prepare, onlyNeeded },
     limits: parseLimits({ fuel, memory, timeout }),
     mounts: Object.fromEntries(flags.mount ?? []),
     host: { onLog: showLog, dataDir: flags.dataDir && resolve(flags.dataDir), record: flags.record, ...host },

@@ -27,10 +27,23 @@ export interface PluginEntry {
   origin?: string
 }
 
+/** One item under `mcp:`: a server that is started by a command, or reached at a URL. */
+export interface McpEntry {
+  name: string
+  command?: string
+  args?: string[]
+  cwd?: string
+  env?: Record<string, string>
+  url?: string
+  headers?: Record<string, string>
+  limits?: Partial<Limits>
+}
+
 /** The top-level fields of `mortise.yaml`. They are cached on disk, so each is plain data. */
 export interface Settings {
   version?: 1
   plugins?: PluginEntry[]
+  mcp?: McpEntry[]
   mounts?: Record<string, string>
   limits?: Partial<Limits>
   agent?: AgentSettings

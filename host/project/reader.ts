@@ -27,7 +27,7 @@ import { parseGrant, wordsOf } from '../kernel/permission.ts'
 import { Fault } from '../wire/fault.ts'
 import { parseDuration, parseSize } from '../wire/units.ts'
 import { agentField } from './agent-field.ts'
-import { MAX_PROJECT_SIZE, type Project, type Settings } from './project.ts'
+import { MAX_PROJECT_SIZE, type McpEntry, type Project, type Settings } from './project.ts'
 
 const version = checked(
   v.unknown(),
@@ -45,6 +45,12 @@ const grants = v.pipe(parsed(v.unknown(), refuseAll), list(parsed(words, (grant)
 
 // YAML reads 007 as 7 and 1.10 as 1.1, so a variable that looks like a number has to be quoted.
 const variable = v.string(expected('text, in quotes if it looks like a number or like true or false')) as Field<string>
+
+function problemWithServer({ command, url, args, cwd, env, headers }: McpEntry): string | false {
+  if (!command === !url) return 'Give either the command that starts this server, or its url.'
+  if (url) return !!(args ?? cwd ?? env) && 'args, cwd and env go with a command. A server at a url takes headers.'
+  return !!headers && 'headers go with a url. A command takes env.'
+}
 
 /** A new field takes a line here and one in `Settings`. */
 function projectSchema(folder: string): Field<Settings> {
@@ -64,6 +70,21 @@ function projectSchema(folder: string): Field<Settings> {
     mounts: optional(table(path)),
     env: optional(table(variable)),
   })
+  const server = fields({
+    name: parsed(text, checkName),
+    command: optional(text),
+    args: optional(list(variable)),
+    cwd: optional(path),
+    env: optional(table(variable)),
+    url: optional(
+      checked(text, (url) => !(/^https?:/i.test(url) && URL.canParse(url)) && 'Write an http or https URL.'),
+    ),
+    headers: optional(table(variable)),
+    limits: optional(limits),
+  })
+  const servers = list(
+    parsed(checked(server, problemWithServer), (entry) => ({ ...entry, cwd: entry.cwd ?? resolve(folder) })),
+  )
   const recording = fields({
     file: optional(path),
     level: optional(oneOf(LEVELS)),
@@ -74,6 +95,7 @@ function projectSchema(folder: string): Field<Settings> {
   return fields({
     version: optional(version),
     plugins: optional(distinct(list(shortFor('path', plugin)), ({ name }) => name)),
+    mcp: optional(distinct(servers, ({ name }) => name)),
     mounts: optional(table(path)),
     limits: optional(limits),
     agent: optional(agentField),

@@ -5,12 +5,15 @@ import type { Manifest } from '../kernel/manifest.ts'
 import { expand } from './discover.ts'
 import { controlFiles, dataDirOf } from './open.ts'
 import { type Overrides, override, overrideNamed } from './overrides.ts'
-import type { PluginEntry, Project } from './project.ts'
+import type { McpEntry, PluginEntry, Project } from './project.ts'
 import { select } from './select.ts'
+import { isGranted, startServers } from './servers.ts'
 
 export interface StartOptions extends Overrides {
   /** Paths, or names in the project. These are started at once, and if one fails, so does the whole. */
   names?: string[]
+  /** Starts only the MCP servers that are named, or that a plugin is granted. Each is a process to wait for. */
+  onlyNeeded?: boolean
   /** For `createHost`, on top of what the project says. */
   host?: HostOptions
   /** Runs before any plugin is loaded: the place to add middleware, listeners and trusted plugins. */
@@ -50,7 +53,7 @@ export async function startProject(project: Project | undefined, options: StartO
   })
   try {
     await options.prepare?.(host, project)
-    return { host, project, ...(await load(host, entries, options)) }
+    return { host, project, ...(await load(host, entries, project?.mcp ?? [], options)) }
   } catch (error) {
     await host.close()
     throw error
@@ -60,6 +63,7 @@ export async function startProject(project: Project | undefined, options: StartO
 async function load(
   host: Host,
   entries: PluginEntry[],
+  servers: McpEntry[],
   options: StartOptions,
 ): Promise<Omit<Started, 'host' | 'project'>> {
   const loadOf = (entry: PluginEntry): LoadEntry<string> => {
@@ -70,12 +74,20 @@ async function load(
   const loads = new Map(entries.map((entry) => [entry, loadOf(entry)]))
   const wanted: { path: string; name: string }[] = []
   for (const word of options.names ?? []) {
+    if (servers.some(({ name }) => name === word)) {
+      wanted.push({ path: word, name: word })
+      continue
+    }
     const entry = await findEntry(host, word, [...loads.keys()])
     const manifest = await manifestAt(host, entry.path, entry.hash)
     loads.set(entry, { ...loadOf(overrideNamed(entry, options, manifest)), lazy: false })
     wanted.push({ path: entry.path, name: entry.name ?? manifest.name })
   }
+  const grants = [...loads.values()].flatMap(({ grant }) => grant ?? [])
+  const isNeeded = (server: McpEntry): boolean => !!options.names?.includes(server.name) || isGranted(server, grants)
+  const unreached = await startServers(host, options.onlyNeeded ? servers.filter(isNeeded) : servers)
   const loaded = await host.loadAll([...loads.values()])
+  loaded.failures.unshift(...unreached)
   const named = wanted.map(({ path, name }) => {
     const failure = loaded.failures.find((one) => one.path === path && one.name === name)
     if (failure) throw failure.fault

@@ -7,6 +7,7 @@ import { headersFor, json } from './api/answers.ts'
 import { type Route, router } from './api/router.ts'
 import { apiRoutes } from './api/routes.ts'
 import { hangUpOf, Listener } from './listener.ts'
+import { mcpRoutes } from './mcp/routes.ts'
 import { metricsOf } from './metrics.ts'
 import { openApiOf } from './openapi.ts'
 import { exportSpans } from './telemetry.ts'
@@ -50,6 +51,7 @@ export async function serve(host: Host, options: ServeOptions = {}): Promise<Ser
     scope.defer(exportSpans(host))
     const routes: Route[] = [
       ...apiRoutes(host, { closing: closing.signal, signalOf: hangUpOf }),
+      ...mcpRoutes(host, closing.signal),
       ...adminRoutes(host),
       ...reportRoutes(host, () => routes),
     ]

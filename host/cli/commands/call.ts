@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { Outcome } from '../../kernel/calls/outcome.ts'
-import type { Manifest } from '../../kernel/manifest.ts'
+import { emptyInput } from '../../kernel/calls/registry.ts'
 import type { Started } from '../../project/start.ts'
 import { Fault } from '../../wire/fault.ts'
 import { stringify } from '../../wire/json.ts'
@@ -27,7 +27,7 @@ export default (command: Command): void => {
       let started: Started | undefined
       try {
         const content = argument === undefined ? undefined : await readArgument(argument)
-        started = await startHost(flags, [plugin])
+        started = await startHost(flags, [plugin], { onlyNeeded: true })
         const isRaw = started.named[0].kind === 'extism'
         const input = content === undefined ? undefined : (isRaw ? rawInput : parseInput)(argument as string, content)
         const outcome = await call(started, capability, input, flags)
@@ -42,20 +42,24 @@ export default (command: Command): void => {
     })
 }
 
-function call({ named: [plugin], project }: Started, word: string, input: unknown, flags: Flags): Promise<Outcome> {
+function call(
+  { host, named: [plugin], project }: Started,
+  word: string,
+  input: unknown,
+  flags: Flags,
+): Promise<Outcome> {
   const id = word.startsWith(`${plugin.name}/`) ? word.slice(plugin.name.length + 1) : word
   // A sync plugin holds the thread, so no handler would run. Without one, Ctrl-C still ends the process.
   const blocks = (flags.placement ? [flags] : (project?.plugins ?? [])).some(({ placement }) => placement === 'sync')
-  return plugin.tryCall(id, input === undefined ? emptyInput(plugin.manifest, id) : input, {
-    signal: blocks ? undefined : interruption(),
-    onProgress: (progress) =>
-      showLog({ plugin: plugin.name, level: 'info', message: `progress ${stringify(progress)}` }),
-  })
-}
-
-function emptyInput({ capabilities }: Manifest, id: string): unknown {
-  const schema = capabilities.find((capability) => capability.id === id)?.input
-  return typeof schema === 'object' && schema.type === 'object' ? {} : null
+  return plugin.tryCall(
+    id,
+    input === undefined ? emptyInput(host.kernel.registry.find(`${plugin.name}/${id}`)) : input,
+    {
+      signal: blocks ? undefined : interruption(),
+      onProgress: (progress) =>
+        showLog({ plugin: plugin.name, level: 'info', message: `progress ${stringify(progress)}` }),
+    },
+  )
 }
 
 /** Bytes that are not text go unchanged to a pipe or a file, and to a terminal as JSON. */

@@ -46,6 +46,12 @@ export interface Listing extends Capability {
   sandboxed: boolean
 }
 
+/** What a person who gives no input means: `{}` if the capability takes an object, and otherwise null. */
+export function emptyInput(offer: Offer | undefined): unknown {
+  const schema = offer?.capability.input
+  return typeof schema === 'object' && schema.type === 'object' ? {} : null
+}
+
 const NOTHING: readonly string[] = []
 
 /** Who provides what. A plugin's offers are all there as `NAME/ID`, and those that it has claimed by their bare id. */

@@ -32,6 +32,7 @@ export class Body {
   readonly #intake: Intake
   readonly #req: Context['req']
   #held = 0
+  #holders = 1
 
   constructor(intake: Intake, { req }: Context) {
     this.#intake = intake
@@ -51,7 +52,14 @@ export class Body {
     return textOf(await this.#bytes())
   }
 
+  /** Makes it count after its handler has returned, until the result is called. */
+  keep(): () => void {
+    this.#holders++
+    return (): void => this.close()
+  }
+
   close(): void {
+    if (--this.#holders > 0) return
     this.#intake.requests--
     this.#intake.bytes -= this.#held
   }

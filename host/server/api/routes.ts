@@ -1,7 +1,7 @@
 // The routes that run wherever a host does. Nothing in this folder may import from Node.
 import type { Context } from 'hono'
+import { emptyInput } from '../../kernel/calls/registry.ts'
 import { Envelope } from '../../kernel/events/envelope.ts'
-import { isMapping } from '../../kernel/fields.ts'
 import type { Host } from '../../kernel/host.ts'
 import { isHostTopic } from '../../kernel/manifest.ts'
 import { matches } from '../../kernel/pattern.ts'
@@ -31,10 +31,6 @@ export function apiRoutes(host: AnyHost, options: ApiOptions = {}): Route[] {
 }
 
 export function callRoutes(host: AnyHost, { signalOf = (c): AbortSignal => c.req.raw.signal }: ApiOptions): Route[] {
-  const emptyInput = (id: string): unknown => {
-    const schema = host.kernel.registry.find(id)?.capability.input
-    return isMapping(schema) && schema.type === 'object' ? {} : null
-  }
   return [
     {
       method: 'POST',
@@ -42,10 +38,11 @@ export function callRoutes(host: AnyHost, { signalOf = (c): AbortSignal => c.req
       right: 'call',
       async handle(c, body): Promise<Response> {
         const id = c.req.param('capability') as string
-        const input = await body.value()
+        const given = await body.value()
+        const input = given === undefined ? emptyInput(host.kernel.registry.find(id)) : given
         const options = { signal: signalOf(c), ...joinTrace(c.req.header('traceparent')) }
         // The call comes from no plugin, so the path finds no service for it.
-        return answer(c, await host.tryCall(id, input === undefined ? emptyInput(id) : input, options))
+        return answer(c, await host.tryCall(id, input, options))
       },
     },
     {
