@@ -98,6 +98,19 @@ const sdk = await build({
 const packageOf = (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []
 for (const folder of new Set(Object.keys(sdk.metafile.inputs).flatMap(packageOf))) keepLicence(folder)
 
+const PAGE = 'host/server/console/page'
+await build({
+  ...common,
+  entryPoints: ['index.html', 'icon.svg', 'style.css', 'main.tsx'].map((file) => `${PAGE}/${file}`),
+  outdir: 'dist/console',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  platform: 'browser',
+  format: 'esm',
+  minify: true,
+  sourcemap: false,
+})
+keepLicence('node_modules/preact')
+
 // The edge has a build of its own, with no package and nothing of Node's in it, so that any bundler can take it as it is.
 const borrow = {
   name: 'borrow',

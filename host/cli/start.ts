@@ -36,7 +36,7 @@ export async function startHost(
     const flag = grant ? 'grant' : 'config'
     throw new UsageError(`--${flag} is for a plugin that is named here. Name one, or use ${flag}: in mortise.yaml.`)
   }
-  const started = await startProject(await open(flags.project), {
+  const started = await startProject(flags.project === false ? undefined : await open(flags.project), {
     ...{ names, placement, grant, config, prepare, onlyNeeded },
     limits: parseLimits({ fuel, memory, timeout }),
     mounts: Object.fromEntries(flags.mount ?? []),

@@ -68,7 +68,7 @@ export class Kernel {
   readonly supervision: Supervision
   readonly clock: Clock
   readonly loader: Loader
-  readonly usageListeners = new Set<(entry: UsageEntry) => void>()
+  readonly usageListeners = new Set<(entry: UsageEntry, call: Call) => void>()
   /** Awaited before a release starts: a service loads here what it must later have at once. */
   readonly beforeStart: ((release: Release) => Awaitable<void>)[] = []
   /** Each erases what a service has stored under a plugin's name. */
@@ -109,10 +109,10 @@ export class Kernel {
     this.log({ plugin, level: 'warn', message: printable(message.slice(0, 4000), { multiline: true }) })
   }
 
-  reportUsage(entry: UsageEntry): void {
+  reportUsage(entry: UsageEntry, call: Call): void {
     for (const listener of this.usageListeners) {
       shield(
-        () => listener(entry),
+        () => listener(entry, call),
         (error) => this.warn('host', `An onUsage listener failed: ${Fault.from(error).message}`),
       )
     }

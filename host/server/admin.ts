@@ -2,7 +2,7 @@ import type { Context } from 'hono'
 import * as v from 'valibot'
 import type { NodeHost as Host } from '../create-host.ts'
 import type { PluginHandle } from '../kernel/handle.ts'
-import type { Manifest } from '../kernel/manifest.ts'
+import type { Capability, Manifest } from '../kernel/manifest.ts'
 import type { PluginStats } from '../kernel/plugins/stats.ts'
 import { Fault, type FaultData } from '../wire/fault.ts'
 import { refusal } from '../wire/schema.ts'
@@ -14,6 +14,8 @@ import type { Route } from './api/router.ts'
 /** A plugin as its operator sees it. Secrets and variables are no part of that. */
 export interface PluginView extends PluginStats {
   manifest: Manifest
+  /** What it offers now. A trusted plugin's manifest has none of that. */
+  offers: Capability[]
   sandboxed: boolean
   declared: readonly string[]
   granted: readonly string[]
@@ -34,10 +36,11 @@ const LOAD = v.strictObject({
 
 export function viewOf(host: Host, name: string): PluginView {
   const plugin = host.kernel.plugins.require(name)
-  const { manifest, trusted, grants, limits, config } = plugin.release
+  const { manifest, trusted, grants, limits, config, offers } = plugin.release
   return {
     ...host.plugin(name).stats(),
     manifest,
+    offers: Array.from(offers.values(), ({ capability }) => capability),
     sandboxed: !trusted,
     declared: trusted ? [] : grants.declared,
     granted: grants.granted,

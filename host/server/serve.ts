@@ -6,6 +6,7 @@ import type { AccessOptions } from './api/access.ts'
 import { headersFor, json } from './api/answers.ts'
 import { type Route, router } from './api/router.ts'
 import { apiRoutes } from './api/routes.ts'
+import { consoleRoutes, type Nodes } from './console/routes.ts'
 import { hangUpOf, Listener } from './listener.ts'
 import { mcpRoutes } from './mcp/routes.ts'
 import { metricsOf } from './metrics.ts'
@@ -21,8 +22,8 @@ export interface ServeOptions extends Partial<AccessOptions> {
   port?: number
   /** The address to bind to: loopback, unless it is given. */
   address?: string
-  /** The host's data folder, whose journals and sessions the console shows. */
-  dataDir?: string
+  /** For the console's table of the machines that work together. */
+  nodes?: Nodes
 }
 
 export interface Serving {
@@ -53,6 +54,7 @@ export async function serve(host: Host, options: ServeOptions = {}): Promise<Ser
       ...apiRoutes(host, { closing: closing.signal, signalOf: hangUpOf }),
       ...mcpRoutes(host, closing.signal),
       ...adminRoutes(host),
+      ...consoleRoutes(host, scope, options.nodes),
       ...reportRoutes(host, () => routes),
     ]
     const listener = new Listener(router(routes, { ...options, token }))

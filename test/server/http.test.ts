@@ -61,7 +61,8 @@ test('every route but health and the static files refuses a request without its 
     else expect([path, await status(`${server.token}x`), await status(server.token.slice(1))]).toEqual([path, 401, 401])
     expect([path, (await status(CALL_TOKEN)) === 403]).toEqual([path, right === 'admin'])
   }
-  expect(open).toEqual(['/health', '/health/ready'])
+  const files = ['', '/', '/main.js', '/style.css', '/icon.svg'].map((name) => `/console${name}`)
+  expect(open).toEqual(['/health', '/health/ready', ...files])
   expect((await send('GET', '/nothing', { token: null })).status).toBe(401)
   expect((await send('GET', '/call/x')).headers.get('allow')).toBe('POST')
 })

@@ -7,7 +7,7 @@ export const CALL_TOKEN = 'only-calls'
 /** A host on a free port. `send` makes a request with the token that administers, unless it is given another. */
 export async function serving({ host: hostOptions, ...options } = {}) {
   const host = await testHost(hostOptions)
-  const server = await serve(host, { port: 0, callToken: CALL_TOKEN, dataDir: hostOptions?.dataDir, ...options })
+  const server = await serve(host, { port: 0, callToken: CALL_TOKEN, ...options })
   onTestFinished(() => server.close(0))
   const send = (method, path, { token = server.token, headers, ...init } = {}) =>
     fetch(server.url + path, {

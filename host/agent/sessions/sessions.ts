@@ -69,8 +69,8 @@ export class Sessions {
     return id
   }
 
-  list(): SessionSummary[] {
-    return this.ids().flatMap((id) => unlessDamaged(() => this.summary(id)) ?? [])
+  list(ids: string[] = this.ids()): SessionSummary[] {
+    return ids.flatMap((id) => unlessDamaged(() => this.summary(id)) ?? [])
   }
 
   summary(id: string): SessionSummary {

@@ -1,7 +1,5 @@
 import { once } from 'node:events'
-import { resolve } from 'node:path'
 import { type Command, InvalidArgumentError } from 'commander'
-import { dataDirOf } from '../../project/open.ts'
 import { addHostFlags, flagValues, type HostFlags } from '../flags.ts'
 import { interruption } from '../interrupt.ts'
 import { startHost } from '../start.ts'
@@ -47,7 +45,7 @@ export default (command: Command): void => {
       const token = takeVariable('MORTISE_TOKEN')
       const givenCallToken = takeVariable('MORTISE_CALL_TOKEN')
       const madeCallToken = token || givenCallToken ? undefined : newToken()
-      const { host, project } = await startHost(flags, names)
+      const { host } = await startHost(flags, names)
       try {
         const serving = await serve(host, {
           token,
@@ -55,7 +53,6 @@ export default (command: Command): void => {
           port: flags.port,
           address: flags.host?.replace(/^\[(.*)\]$/, '$1'),
           allowHosts: [flags.host ?? [], flags.allowHost ?? []].flat(),
-          dataDir: flags.dataDir ? resolve(flags.dataDir) : dataDirOf(project),
         })
         const stopped = once(interruption(DRAIN_MS + STOP_MS), 'abort')
         const count = host.plugins().length

@@ -59,6 +59,11 @@ export class Recording {
     })
   }
 
+  /** All its parts, in order. */
+  get files(): string[] {
+    return [1, ...laterParts(this.#first)].map((part) => partOf(this.#first, part))
+  }
+
   /** Resolves once all that has been recorded is durable, and rejects if the recording has failed. */
   flush(): Promise<void> {
     return this.#recorder.flush()

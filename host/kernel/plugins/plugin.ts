@@ -108,7 +108,7 @@ export class Plugin {
       if (crash.code !== 'cancelled') this.announce('crashed', { code: crash.code, message: crash.message }, call)
     } else if (kind !== 'lifecycle') this.supervisor.recovered()
     if (this.kernel.usageListeners.size && !call.to?.trusted) {
-      this.kernel.reportUsage({ plugin: this.name, kind, capability, fuel, memory, ms })
+      this.kernel.reportUsage({ plugin: this.name, kind, capability, fuel, memory, ms }, call)
     }
   }
 

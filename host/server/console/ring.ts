@@ -1,0 +1,20 @@
+/** The latest items, up to a number. */
+export class Ring<Item> {
+  readonly #items: Item[] = []
+  readonly #size: number
+  #next = 0
+
+  constructor(size: number) {
+    this.#size = size
+  }
+
+  add(item: Item): void {
+    this.#items[this.#next] = item
+    this.#next = (this.#next + 1) % this.#size
+  }
+
+  /** The oldest first. */
+  all(): Item[] {
+    return [...this.#items.slice(this.#next), ...this.#items.slice(0, this.#next)]
+  }
+}
