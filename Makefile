@@ -1,4 +1,4 @@
-.PHONY: demo build plugins peers lint test bench clean agent bwrap rust go nodes chromium
+.PHONY: demo build plugins peers lint test bench clean agent bwrap rust go nodes chromium edge
 .DEFAULT_GOAL := build
 
 TOOLS := $(CURDIR)/.toolchains
@@ -17,7 +17,7 @@ node_modules/.package-lock.json:
 build: node_modules/.package-lock.json
 	npm run --silent build
 
-rust go bwrap:
+rust go bwrap edge:
 	@scripts/toolchain.sh $@
 
 chromium: node_modules/.package-lock.json
@@ -72,10 +72,10 @@ lint: build rust go
 	@! gofmt -l $(GO_MODULES) | sed 's/$$/ needs gofmt/' | grep .
 	@for module in $(GO_MODULES); do GOOS=wasip1 GOARCH=wasm go -C $$module vet ./... || exit; done
 
-test: lint plugins bwrap peers nodes chromium
+test: lint plugins bwrap peers nodes chromium edge
 	$(NEWEST) npx vitest run
 
-bench: build plugins peers nodes
+bench: build plugins peers nodes chromium edge
 	@for file in test/bench/$(or $(ONLY),*).bench.ts; do $(NEWEST) node --expose-gc --no-warnings $$file || exit; done
 
 clean:

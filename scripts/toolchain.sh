@@ -42,6 +42,15 @@ case "$1" in
     # It exists for Linux alone. Without it the agent has no shell, and the tests of the shell skip.
     [ "$(uname)" != Linux ] || has bwrap || ! has micromamba || fetch bwrap bubblewrap bubblewrap
     ;;
+  edge)
+    # Half a gigabyte that only the tests use, so it stays out of package.json. Each binary is in a package of its own.
+    packages="workerd@1.20261217.1 wrangler@4.173.1 deno@2.9.6 bun@1.5.0"
+    [ "$(cat "$home/edge/installed" 2>/dev/null)" = "$packages" ] && exit
+    echo "Fetching $packages into .toolchains/edge" >&2
+    mkdir -p "$home/edge" && echo '{}' >"$home/edge/package.json"
+    npm install --prefix "$home/edge" --ignore-scripts --no-audit --no-fund --loglevel error $packages >&2
+    echo "$packages" >"$home/edge/installed"
+    ;;
   *)
     echo "Unknown tool: $1" >&2
     exit 2
