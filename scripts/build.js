@@ -130,5 +130,5 @@ await build({
   platform: 'browser',
   splitting: true,
   format: 'esm',
-  plugins: [borrow, inline([...INLINED, 're2js', 'semver'])],
+  plugins: [borrow, inline([...INLINED, 're2js', 'semver', 'hono'])],
 })

@@ -3,7 +3,10 @@ import type { Package } from '../kernel/driver.ts'
 import type { LoadEntry } from '../kernel/host.ts'
 import type { Kernel } from '../kernel/kernel.ts'
 import type { Manifest } from '../kernel/manifest.ts'
-import type { Code, Linker } from '../sandbox/code.ts'
+import type { Release } from '../kernel/plugins/release.ts'
+import type { Blueprint, Code, Linker } from '../sandbox/code.ts'
+import type { ExtismSettings } from '../sandbox/kinds/pdk/abi.ts'
+import type { Jobs } from '../services/job.ts'
 import type { Store } from '../services/kv/store.ts'
 import type { Quota } from '../services/quota.ts'
 
@@ -27,6 +30,10 @@ export interface BundledPlugin {
   readonly link: Linker
   /** Those that its manifest could be granted. */
   readonly services: readonly Service[]
+  /** Refuses a component or an Extism plugin with an import that no capability meets. */
+  checkNeeds?(blueprint: Blueprint, release: Release): void
+  readonly aliases?: Package['aliases']
+  readonly extism?: ExtismSettings
 }
 
 /** A plugin with what the project says of it. A bundle's default export lists these, for `host.loadAll`. */
@@ -42,5 +49,12 @@ export interface ServiceOptions {
   fetch?(url: string, init: RequestInit): Promise<Response>
 }
 
+/** What the services of one host have in common. */
+export interface Shared {
+  readonly quota: Quota
+  /** There are none before the first bundled plugin. */
+  jobs?: Jobs
+}
+
 /** Adds capabilities to a host. It runs once, before the first plugin that lists it is loaded. */
-export type Service = (kernel: Kernel, options: ServiceOptions, quota: Quota) => void
+export type Service = (kernel: Kernel, options: ServiceOptions, shared: Shared) => void

@@ -3,10 +3,11 @@ import { Host } from '../kernel/host.ts'
 import { Kernel, type KernelOptions } from '../kernel/kernel.ts'
 import { Sandbox } from '../sandbox/sandbox.ts'
 import { serveBasics } from '../services/basics.ts'
+import type { Job } from '../services/job.ts'
 import { logProblems, serveLog } from '../services/log.ts'
 import { Quota } from '../services/quota.ts'
 import { Fault } from '../wire/fault.ts'
-import type { BundledPlugin, ServiceOptions } from './bundled.ts'
+import type { BundledPlugin, ServiceOptions, Shared } from './bundled.ts'
 import { BundleLoader } from './loader.ts'
 import { shareThread, withDefaults } from './runtime.ts'
 
@@ -27,10 +28,19 @@ export type Plugin = PluginHandle<BundledPlugin>
 export class EdgeHost extends Host<BundledPlugin> {
   /** The recording, if `record` asked for one. */
   readonly journal: Journal | undefined
+  readonly #shared: Shared
 
-  constructor(kernel: Kernel, journal?: Journal) {
+  constructor(kernel: Kernel, shared: Shared, journal?: Journal) {
     super(kernel)
     this.journal = journal
+    this.#shared = shared
+  }
+
+  /** A job that one of your own calls began. It outlasts this host if that was given a `store`. */
+  async job(id: string): Promise<Job> {
+    const { jobs } = this.#shared
+    if (!jobs) throw new Fault('not-found', 'There are no jobs until a bundled plugin is loaded.')
+    return jobs.get(id, 'host')
   }
 }
 
@@ -54,10 +64,10 @@ export async function createHost(options: HostOptions = {}): Promise<EdgeHost> {
   }
   shareThread()
   const sandbox = new Sandbox()
-  const quota = new Quota()
-  const loader = new BundleLoader(sandbox, (service) => service(kernel, options, quota))
+  const shared: Shared = { quota: new Quota() }
+  const loader = new BundleLoader(sandbox, (service) => service(kernel, options, shared))
   const kernel: Kernel = new Kernel(loader, withDefaults({ ...options, onLog }))
   serveBasics(kernel)
   serveLog(kernel)
-  return new EdgeHost(kernel, record?.(kernel, sandbox))
+  return new EdgeHost(kernel, shared, record?.(kernel, sandbox))
 }

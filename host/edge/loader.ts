@@ -20,7 +20,7 @@ export class BundleLoader implements Loader<BundledPlugin> {
     if (typeof plugin?.code !== 'function') {
       throw new Fault('invalid-plugin', 'mortise/edge loads the exports of a bundle. Make one with mortise bundle.')
     }
-    const { manifest, madeBy, link, services } = plugin
+    const { manifest, madeBy, link, services, aliases, extism } = plugin
     if (madeBy.format !== BUNDLE_FORMAT || madeBy.version !== VERSION) {
       const problem = `${manifest.name} was bundled by Mortise ${madeBy.version}, and this is ${VERSION}.`
       throw new Fault('invalid-plugin', `${problem} Run mortise bundle again.`)
@@ -29,11 +29,12 @@ export class BundleLoader implements Loader<BundledPlugin> {
       if (!this.#installed.has(service)) this.#install(service)
       this.#installed.add(service)
     }
-    return {
-      manifest,
-      ...(await plugin.checks()),
-      load: async (release): Promise<Driver> => this.#sandbox.driver(await plugin.code(), link, release),
+    const load: Package['load'] = async (release): Promise<Driver> => {
+      const code = await plugin.code()
+      plugin.checkNeeds?.(code.blueprint, release)
+      return this.#sandbox.driver(code, link, release, extism)
     }
+    return { manifest, aliases, ...(await plugin.checks()), load }
   }
 
   compile(): never {

@@ -1,7 +1,7 @@
 import type { Context } from 'hono'
 import * as v from 'valibot'
-import type { NodeHost as Host } from '../create-host.ts'
 import type { PluginHandle } from '../kernel/handle.ts'
+import type { Host } from '../kernel/host.ts'
 import type { Capability, Manifest } from '../kernel/manifest.ts'
 import type { PluginStats } from '../kernel/plugins/stats.ts'
 import { Fault, type FaultData } from '../wire/fault.ts'

@@ -3,14 +3,12 @@ import type { NodeHost as Host } from '../create-host.ts'
 import { Scope } from '../kernel/scope.ts'
 import { adminRoutes } from './admin.ts'
 import type { AccessOptions } from './api/access.ts'
-import { headersFor, json } from './api/answers.ts'
 import { type Route, router } from './api/router.ts'
 import { apiRoutes } from './api/routes.ts'
 import { consoleRoutes, type Nodes } from './console/routes.ts'
 import { hangUpOf, Listener } from './listener.ts'
 import { mcpRoutes } from './mcp/routes.ts'
-import { metricsOf } from './metrics.ts'
-import { openApiOf } from './openapi.ts'
+import { reportRoutes } from './reports.ts'
 import { exportSpans } from './telemetry.ts'
 
 export const DEFAULT_PORT = 7420
@@ -75,33 +73,4 @@ export async function serve(host: Host, options: ServeOptions = {}): Promise<Ser
     scope.dispose()
     throw error
   }
-}
-
-function reportRoutes(host: Host, all: () => Route[]): Route[] {
-  return [
-    {
-      method: 'GET',
-      path: '/jobs/:id',
-      right: 'call',
-      summary: 'The state of a job that a call began',
-      handle: async (c) => json(await host.job(c.req.param('id') as string)),
-    },
-    {
-      method: 'GET',
-      path: '/metrics',
-      right: 'call',
-      summary: "The counters, in Prometheus's format",
-      handle: () => new Response(metricsOf(host.stats()), { headers: headersFor('text/plain; version=0.0.4') }),
-    },
-    {
-      method: 'GET',
-      path: '/openapi.json',
-      right: 'call',
-      // A schema is plain JSON, in which a key such as $bytes must stay as it is.
-      handle: () =>
-        new Response(JSON.stringify(openApiOf(host.capabilities(), all())), {
-          headers: headersFor('application/json'),
-        }),
-    },
-  ]
 }

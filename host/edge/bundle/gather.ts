@@ -1,18 +1,20 @@
-import { createHost, type NodeHost } from '../../create-host.ts'
-import type { Manifest } from '../../kernel/manifest.ts'
+import { createHost } from '../../create-host.ts'
+import type { LoadOptions } from '../../kernel/driver.ts'
 import { sha256 } from '../../platform/cache.ts'
 import { preparedOf } from '../../platform/compile.ts'
-import type { FileLoader } from '../../platform/loader.ts'
+import { FileLoader } from '../../platform/loader.ts'
+import { find } from '../../platform/source.ts'
 import { expand } from '../../project/discover.ts'
 import type { PluginEntry, Project } from '../../project/project.ts'
 import { findEntry } from '../../project/start.ts'
 import type { Prepared } from '../../sandbox/code.ts'
+import { Sandbox } from '../../sandbox/sandbox.ts'
 import { Fault } from '../../wire/fault.ts'
+import type { BundledPlugin } from '../bundled.ts'
 
 /** A plugin that has been checked and metered, with what the project says of it. */
-export interface Gathered extends Prepared {
+export interface Gathered extends Prepared, Pick<BundledPlugin, 'manifest' | 'aliases' | 'extism'> {
   name: string
-  manifest: Manifest
   /** Of the original binary. */
   hash: string
   entry: PluginEntry
@@ -25,8 +27,9 @@ export async function gather(words: string[], project: Project | undefined): Pro
   try {
     const entries = new Set(words.length ? [] : listed)
     for (const word of words) entries.add(await findEntry(host, word, listed))
+    const loader = new FileLoader(new Sandbox())
     const plugins: Gathered[] = []
-    for (const entry of entries) plugins.push(await prepare(host, entry))
+    for (const entry of entries) plugins.push(await prepare(loader, entry))
     checkNames(plugins)
     return plugins
   } finally {
@@ -34,12 +37,15 @@ export async function gather(words: string[], project: Project | undefined): Pro
   }
 }
 
-async function prepare(host: NodeHost, entry: PluginEntry): Promise<Gathered> {
-  const { name: as, grant, hash: pin } = entry
-  const { manifest, binary } = await (host.kernel.loader as FileLoader).open(entry.path, { as, grant, hash: pin })
+async function prepare(loader: FileLoader, entry: PluginEntry): Promise<Gathered> {
+  const options: LoadOptions = { ...entry, as: entry.name }
+  const found = await find(entry.path, options.hash)
+  const { manifest, aliases, binary } = await loader.openFound(found, options)
   const bytes = binary.read()
   const hash = sha256(bytes)
-  return { name: as ?? manifest.name, manifest, hash, entry, ...(await preparedOf(bytes, binary.file, hash)) }
+  const prepared = await preparedOf(bytes, binary.file, hash)
+  const name = entry.name ?? manifest.name
+  return { ...prepared, name, manifest, aliases, extism: found.declared?.settings, hash, entry }
 }
 
 /** A name becomes an export and a file, and some systems tell no capital letters apart. */

@@ -1,4 +1,3 @@
-import { Fault } from '../../wire/fault.ts'
 import type { Gathered } from './gather.ts'
 
 /** An export of a file in `parts/`. */
@@ -7,12 +6,10 @@ export type Import = [part: string, name: string]
 /** What one plugin has to import, and no more. */
 export interface Needs {
   linker: Import
-  /** Undefined without WASI. */
+  /** Undefined unless it is a component that imports WASI. */
   wasi: Import[] | undefined
   services: Import[]
 }
-
-const LINKERS: Record<string, Import> = { plugin: ['plugin', 'link'] }
 
 const WASI_PARTS: [prefix: string, Import][] = [
   ['wasi:filesystem/', ['wasi-files', 'wasiFiles']],
@@ -20,9 +17,7 @@ const WASI_PARTS: [prefix: string, Import][] = [
 ]
 
 /** `hasHardPatterns` is whether its checks need the engine for patterns. */
-export function needsOf({ name, manifest, blueprint }: Gathered, hasHardPatterns: boolean): Needs {
-  const linker = LINKERS[blueprint.kind]
-  if (!linker) throw new Fault('invalid-plugin', `${name} cannot be bundled: it is of the kind ${blueprint.kind}.`)
+export function needsOf({ manifest, blueprint }: Gathered, hasHardPatterns: boolean): Needs {
   const imports = (prefix: string): boolean =>
     !!blueprint.plan?.imports.some((func) => func.interface.startsWith(prefix))
   const wanted = {
@@ -32,7 +27,7 @@ export function needsOf({ name, manifest, blueprint }: Gathered, hasHardPatterns
     versions: manifest.depends.some(({ version }) => version !== '*'),
   }
   return {
-    linker,
+    linker: [blueprint.kind === 'extism' && blueprint.usesWasi ? 'extism-wasi' : blueprint.kind, 'link'],
     wasi: imports('wasi:') ? WASI_PARTS.flatMap(([prefix, part]) => (imports(prefix) ? [part] : [])) : undefined,
     services: Object.entries(wanted).flatMap(([part, isWanted]): Import[] => (isWanted ? [[part, part]] : [])),
   }

@@ -76,7 +76,7 @@ function addCode(files: Files, plugin: Gathered): void {
 }
 
 async function pluginSource(plugin: Gathered): Promise<string> {
-  const { manifest } = plugin
+  const { manifest, blueprint, aliases, extism } = plugin
   const sources: string[] = []
   // `gather` has had these schemas compiled under limits already, so they are known to be harmless.
   const check = (schema: Schema | undefined, defaults = false): string =>
@@ -91,6 +91,10 @@ async function pluginSource(plugin: Gathered): Promise<string> {
   const { linker, wasi, services } = needsOf(plugin, waiting.length > 0)
   const imports: Import[] = [['guest', 'basics, checksOf'], linker, ...(wasi ?? []), ...services]
   if (wasi) imports.push(['wasi', 'withWasi'])
+  const isForeign = blueprint.kind !== 'plugin'
+  if (isForeign) imports.push(['needs', 'checkNeeds'])
+  // JSON has no Infinity, and a limit that a manifest sets to none lowers nothing.
+  const limits = Object.fromEntries(Object.entries(manifest.limits).filter(([, limit]) => limit < Infinity))
   return script(
     ...imports.map(importOf),
     `import code from '#code/${stemOf(plugin)}'`,
@@ -98,11 +102,14 @@ async function pluginSource(plugin: Gathered): Promise<string> {
     ...sources.map((source, index) => `const check${index} = ${source}\n`),
     'export default {',
     `  madeBy: ${quote({ format: BUNDLE_FORMAT, version: VERSION })},`,
-    `  manifest: ${data(manifest)},`,
+    `  manifest: ${data({ ...manifest, limits })},`,
     `  checks: checksOf([${checks.join(', ')}], ${config}),`,
     '  code,',
     `  link: ${wasi ? `withWasi(${linker[1]}, [${namesOf(wasi)}])` : linker[1]},`,
     `  services: [${namesOf([['guest', 'basics'], ...services])}],`,
+    ...(isForeign ? ['  checkNeeds,'] : []),
+    ...(aliases ? [`  aliases: new Map(${quote([...aliases].filter(([, id]) => id))}),`] : []),
+    ...(extism ? [`  extism: ${quote(extism)},`] : []),
     '}',
   )
 }

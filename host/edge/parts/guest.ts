@@ -13,9 +13,9 @@ export { checksOf } from '../checks.ts'
 export { codeOf } from '../modules.ts'
 
 /** The services that need no declaration, and those that are too small to leave out. */
-export const basics: Service = (kernel, { env = {}, store = memoryStore() }, quota) => {
+export const basics: Service = (kernel, { env = {}, store = memoryStore() }, shared) => {
   for (const serve of [serveTimer, serveContext, serveAdmin]) serve(kernel)
   serveEnv(kernel, env)
-  new Jobs(kernel, store, quota)
+  shared.jobs = new Jobs(kernel, store, shared.quota)
   serveAbsent(kernel.registry)
 }

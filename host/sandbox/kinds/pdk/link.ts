@@ -27,6 +27,11 @@ interface Saved {
 export async function extismLinker(blueprint?: Blueprint): Promise<Linker> {
   const withoutWasi = blueprint?.kind === 'extism' && !blueprint.usesWasi
   const { preview1 } = withoutWasi ? {} : await import('../../wasi/preview1/index.ts')
+  return extismLinkerOn(preview1)
+}
+
+/** The same, for whoever has imported WASI already, or knows that it is not needed. */
+export function extismLinkerOn(preview1?: (machine: Machine, memory: GuestMemory) => Preview1): Linker {
   return (code, machine) => {
     const guard = new Guard(machine)
     const memory = new GuestMemory(guard, 'utf8')

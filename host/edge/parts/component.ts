@@ -1,0 +1,1 @@
+export { linkComponent as link } from '../../sandbox/kinds/wit/link.ts'

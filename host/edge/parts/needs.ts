@@ -1,0 +1,1 @@
+export { checkNeeds } from '../../sandbox/kinds/needs.ts'
