@@ -120,6 +120,16 @@ const borrow = {
     )
   },
 }
+// Its size is limited, and the version is all that it reads of package.json.
+const versionOnly = {
+  name: 'version only',
+  setup({ onLoad }) {
+    const contents = JSON.stringify({ version })
+    onLoad({ filter: /package\.json$/ }, ({ path }) =>
+      path === resolve('package.json') ? { contents, loader: 'json' } : undefined,
+    )
+  },
+}
 await build({
   ...common,
   entryPoints: published.filter((file) => file.startsWith('./dist/edge/')).map((file) => `host/${file.slice(7, -2)}ts`),
@@ -130,5 +140,5 @@ await build({
   platform: 'browser',
   splitting: true,
   format: 'esm',
-  plugins: [borrow, inline([...INLINED, 're2js', 'semver', 'hono'])],
+  plugins: [borrow, versionOnly, inline([...INLINED, 're2js', 'semver', 'hono'])],
 })

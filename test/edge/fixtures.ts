@@ -44,6 +44,10 @@ export async function writeProject(folder: string, host: string): Promise<void> 
   for (const [index, [, parts]] of RUNAWAYS.entries())
     add(`wild${index}`, { capabilities: ['wild.run'] }, await guest(parts))
   symlinkSync(join(ROOT, 'plugins/markdown'), join(folder, 'plugins/markdown'))
+  for (const peer of ['extism-rust', 'extism-go', 'wit-rust']) {
+    symlinkSync(join(ROOT, `test/peers/${peer}/peer.wasm`), join(folder, 'plugins', peer))
+    names.push(peer)
+  }
 
   const strict = { grant: ['env:COLOUR'], config: { note: '</script>' }, limits: { idle: 'none' } }
   const plugins = names.map((name) => ({ name, path: `plugins/${name}`, ...(name === 'strict' && strict) }))

@@ -1,7 +1,10 @@
 import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { kvSuite } from '../services/kv-suite.ts'
+import { testHost } from '../support/host.ts'
 import { RUNAWAYS } from '../support/runaways.ts'
+import { borrowStore } from './borrowed-store.ts'
 import { startServer, writeProject } from './fixtures.ts'
 import { appFrom, MORTISE, RUNTIMES, type Runner, run } from './runtimes.ts'
 
@@ -14,6 +17,7 @@ const SAME = [
   ...each('sync'),
   ...each('grants'),
   'schemas',
+  'kinds',
   'runaways',
   'undeclared',
   'dependencies',
@@ -60,6 +64,17 @@ describe('Node, to which the others are held,', () => {
       {
         calls: [{ value: '<h1>Hi</h1>\n' }, { code: 'invalid-input' }, { value: 'abab' }, { code: 'invalid-input' }],
         config: { keep: 1000 },
+      },
+    ],
+    [
+      'kinds',
+      {
+        unmet: 2,
+        calls: [
+          { value: expect.stringContaining('7') },
+          { code: 'invalid-input' },
+          ...[1, 2].flatMap(() => [{ value: 'more' }, { code: 'failed' }]),
+        ],
       },
     ],
     ['undeclared', Array(3).fill({ code: 'denied' })],
@@ -130,6 +145,8 @@ const OWN = {
   'mortise on Bun': WHOLE,
 }
 
+const STORES = { workerd: 'durableObjectStore', Deno: 'denoKvStore', Bun: 'memoryStore', Chromium: 'indexedDbStore' }
+
 describe.each(Object.entries(OWN))('%s', (runtime, own) => {
   const isEdge = own !== WHOLE
   let runner: Runner
@@ -137,7 +154,10 @@ describe.each(Object.entries(OWN))('%s', (runtime, own) => {
 
   beforeAll(async () => {
     runner = await RUNTIMES[runtime](folder)
-    results = await runner.run({ ...facts, scenarios: [...SAME, ...Object.keys(own), ...(isEdge ? ['journal'] : [])] })
+    results = await runner.run({
+      ...facts,
+      scenarios: [...SAME, ...Object.keys(own), ...(isEdge ? ['routes', 'journal'] : [])],
+    })
   })
   afterAll(() => runner?.close?.())
 
@@ -154,6 +174,35 @@ describe.each(Object.entries(OWN))('%s', (runtime, own) => {
   })
 
   if (isEdge) {
+    test('the HTTP routes answer', () => {
+      const expected = [
+        [200, '<h1>Hi</h1>'],
+        [400, 'invalid-input'],
+        [401, 'denied'],
+        [500, 'out-of-fuel'],
+        [200, 'pending'],
+        [200, 'markdown'],
+        [200, '/call/markdown.render'],
+        [202, 'traceId'],
+        [403, 'denied'],
+        [200, 'stopped'],
+        [405, 'takes GET'],
+        [200, '"payload":"heard"'],
+      ]
+      expect(results.routes).toEqual(
+        expected.map(([status, part]) => ({ status, body: expect.stringContaining(part) })),
+      )
+    })
+
+    describe(STORES[runtime], () => {
+      let borrowed: Awaited<ReturnType<typeof borrowStore>>
+      beforeAll(async () => {
+        borrowed = await borrowStore(runner)
+        return borrowed.close
+      })
+      kvSuite(() => testHost({ store: borrowed.empty() }))
+    })
+
     test('its journal replays in Node, to the same fuel', async () => {
       writeFileSync(join(folder, 'run.jsonl'), results.journal)
       const builds = LANGUAGES.flatMap((language) => ['--with', `plugins/${language}`])

@@ -1,4 +1,4 @@
-// Runs one program on each real runtime, built as a user would build it there. The benchmark uses this too.
+// Runs a program on each real runtime, built as a user would build it there.
 import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import {
@@ -20,12 +20,14 @@ import { createInterface } from 'node:readline'
 import type { Readable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
+import { build as esbuild } from 'esbuild'
 import { build } from 'vite'
 import { launchBrowser } from '../support/browser.ts'
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 
 function tool(pattern: string): string {
+  // The shortest name is that of the usual build, and not musl's or the one for old processors.
   const [found] = globSync(join(ROOT, '.toolchains/edge/node_modules', pattern)).sort((a, b) => a.length - b.length)
   if (!found) throw new Error(`${pattern} is missing. Run make edge.`)
   return found
@@ -76,6 +78,13 @@ export async function listen(handler: RequestListener): Promise<Server> {
 
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.wasm': 'application/wasm', '.css': 'text/css' }
 
+export const PAGE_HEADERS = {
+  'content-security-policy': "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; connect-src http://127.0.0.1:*",
+  // These two give it a fine clock.
+  'cross-origin-opener-policy': 'same-origin',
+  'cross-origin-embedder-policy': 'require-corp',
+}
+
 export function serveFolder(folder: string, headers = {}): Promise<Server> {
   return listen(({ url }, response) => {
     const file = join(folder, new URL(url, 'http://page').pathname.replace(/\/$/, '/index.html'))
@@ -106,6 +115,21 @@ export async function buildWithVite(root: string): Promise<string[]> {
   return warnings
 }
 
+/** Builds one minified file, with the flags that docs/edge.md gives, and resolves to the warnings. */
+export async function buildWithEsbuild(entry: string, outfile: string, forWorkerd = false): Promise<unknown[]> {
+  const { warnings } = await esbuild({
+    entryPoints: [entry],
+    outfile,
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    logLevel: 'silent',
+    conditions: [forWorkerd ? 'workerd' : 'import-wasm'],
+    loader: { '.wasm': forWorkerd ? 'copy' : 'file' },
+  })
+  return warnings
+}
+
 /** Builds into `worker`, as a deployment would, and sends nothing. */
 export function buildWithWrangler(folder: string): Promise<{ stdout: string; stderr: string }> {
   return run([process.execPath, tool('wrangler/bin/wrangler.js'), 'deploy', '--dry-run', '--outdir', 'worker'], folder)
@@ -114,7 +138,7 @@ export function buildWithWrangler(folder: string): Promise<{ stdout: string; std
 /** Serves a built Worker under the settings of its wrangler.json. It can reach this machine and no other. */
 export async function startWorkerd(folder: string, built = 'worker'): Promise<Server> {
   const settings = JSON.parse(readFileSync(join(folder, 'wrangler.json'), 'utf8'))
-  const files = readdirSync(join(folder, built))
+  const files = readdirSync(join(folder, built)).sort() // The first module is the Worker.
   const modules = [
     ...files
       .filter((file) => file.endsWith('.js'))
@@ -124,6 +148,10 @@ export async function startWorkerd(folder: string, built = 'worker'): Promise<Se
       .map((file) => `(name = "${file}", wasm = embed "${built}/${file}")`),
   ]
   const objects = settings.durable_objects?.bindings ?? []
+  const bindings = [
+    ...objects.map(({ name, class_name }) => `(name = "${name}", durableObjectNamespace = "${class_name}")`),
+    ...Object.entries(settings.vars ?? {}).map(([name, text]) => `(name = "${name}", text = "${text}")`),
+  ]
   const storage = mkdtempSync(join(folder, 'storage-'))
   const config = `using Workerd = import "/workerd/workerd.capnp";
     const config :Workerd.Config = (
@@ -134,14 +162,14 @@ export async function startWorkerd(folder: string, built = 'worker'): Promise<Se
         (name = "main", worker = (
           compatibilityDate = "${settings.compatibility_date}",
           modules = [${modules}],
-          bindings = [${objects.map(({ name, class_name }) => `(name = "${name}", durableObjectNamespace = "${class_name}")`)}],
+          bindings = [${bindings}],
           durableObjectNamespaces = [${objects.map(({ class_name }) => `(className = "${class_name}", uniqueKey = "${class_name}", enableSql = true)`)}],
           durableObjectStorage = (localDisk = "disk"),
         )),
       ],
     );`
-  writeFileSync(join(folder, `${built}.capnp`), config)
-  const child = spawn(tool('@cloudflare/workerd-*/bin/workerd'), ['serve', `${built}.capnp`, '--control-fd=3'], {
+  writeFileSync(join(folder, 'workerd.capnp'), config)
+  const child = spawn(tool('@cloudflare/workerd-*/bin/workerd'), ['serve', 'workerd.capnp', '--control-fd=3'], {
     cwd: folder,
     stdio: ['ignore', 'inherit', 'inherit', 'pipe'],
   })
@@ -180,13 +208,7 @@ export const RUNTIMES: Record<string, (folder: string) => Promise<Runner>> = {
 
   async Chromium(folder) {
     if (!existsSync(join(folder, 'dist'))) await buildWithVite(folder)
-    const server = await serveFolder(join(folder, 'dist'), {
-      'content-security-policy':
-        "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; connect-src http://127.0.0.1:*",
-      // These two give it a fine clock.
-      'cross-origin-opener-policy': 'same-origin',
-      'cross-origin-embedder-policy': 'require-corp',
-    })
+    const server = await serveFolder(join(folder, 'dist'), PAGE_HEADERS)
     const browser = await launchBrowser()
     return {
       async run(args) {

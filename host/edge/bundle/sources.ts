@@ -93,8 +93,6 @@ async function pluginSource(plugin: Gathered): Promise<string> {
   if (wasi) imports.push(['wasi', 'withWasi'])
   const isForeign = blueprint.kind !== 'plugin'
   if (isForeign) imports.push(['needs', 'checkNeeds'])
-  // JSON has no Infinity, and a limit that a manifest sets to none lowers nothing.
-  const limits = Object.fromEntries(Object.entries(manifest.limits).filter(([, limit]) => limit < Infinity))
   return script(
     ...imports.map(importOf),
     `import code from '#code/${stemOf(plugin)}'`,
@@ -102,7 +100,7 @@ async function pluginSource(plugin: Gathered): Promise<string> {
     ...sources.map((source, index) => `const check${index} = ${source}\n`),
     'export default {',
     `  madeBy: ${quote({ format: BUNDLE_FORMAT, version: VERSION })},`,
-    `  manifest: ${data({ ...manifest, limits })},`,
+    `  manifest: ${data(manifest)},`,
     `  checks: checksOf([${checks.join(', ')}], ${config}),`,
     '  code,',
     `  link: ${wasi ? `withWasi(${linker[1]}, [${namesOf(wasi)}])` : linker[1]},`,

@@ -54,6 +54,24 @@ const SCENARIOS = {
     }
   },
 
+  /** Binaries that know nothing of Mortise. */
+  async kinds({ host, load }) {
+    const bare = (name) => load(name, { as: name, grant: 'all' })
+    const unmet = await bare('wit-rust').catch(({ details }) => details.unmet.length)
+    const start = (ctx) => {
+      for (const id of ['mirror.reflect', 'mirror.lookup', 'user.shout', 'math.scale']) ctx.provide(id, async () => 7)
+    }
+    await host.use({ name: 'imported', start })
+    const component = await bare('wit-rust')
+    const calls = [await component.tryCall('look', { key: 'a' }), await component.tryCall('look', { key: 1 })]
+    for (const plugin of [await bare('extism-rust'), await bare('extism-go')]) {
+      const { value, ...rest } = await plugin.tryCall('append', 'more')
+      calls.push({ ...rest, value: value instanceof Uint8Array ? text(value) : value })
+      calls.push(await plugin.tryCall('fail', 'No'))
+    }
+    return { unmet, calls: calls.map(brief) }
+  },
+
   async runaways({ host, load, runaways }) {
     const ends = {}
     for (const [index, name] of runaways.entries()) {
@@ -235,6 +253,39 @@ const SCENARIOS = {
     const { failures } = await host.loadAll(entries.filter(({ as }) => as === 'strict'))
     const { granted, limits, config } = host.plugin('strict')
     return { failures, granted, fuel: limits.fuel, idle: String(limits.idle), config: config.value }
+  },
+
+  async routes({ host, load, handlerFor }) {
+    await load('markdown')
+    await load('bare')
+    const handle = handlerFor(host, { token: 'owner', callToken: 'guest' })
+    const ask = async (token, method, path, input) => {
+      const headers = { authorization: `Bearer ${token}` }
+      const response = await handle(
+        new Request(`http://localhost${path}`, { method, headers, body: JSON.stringify(input) }),
+      )
+      return { status: response.status, body: await response.text() }
+    }
+    const { id } = (await host.call('bare.call', { capability: 'job.defer' })).value
+    const headers = { authorization: 'Bearer guest' }
+    const events = (await handle(new Request('http://localhost/events?topic=task.*', { headers }))).body.getReader()
+    const answers = [
+      await ask('guest', 'POST', '/call/markdown.render', { text: '# Hi' }),
+      await ask('guest', 'POST', '/call/markdown.render', { text: 7 }),
+      await ask('wrong', 'POST', '/call/markdown.render', { text: '# Hi' }),
+      await ask('guest', 'POST', '/call/bare.spin', {}),
+      await ask('guest', 'GET', `/jobs/${id}`),
+      await ask('guest', 'GET', '/metrics'),
+      await ask('guest', 'GET', '/openapi.json'),
+      await ask('guest', 'POST', '/events/task.done', 'heard'),
+      await ask('guest', 'GET', '/plugins'),
+      await ask('owner', 'POST', '/plugins/bare/stop'),
+      await ask('owner', 'POST', '/plugins', { path: 'plugins/go' }),
+    ]
+    let body = ''
+    while (!body.includes('data:')) body += text((await events.read()).value)
+    await events.cancel()
+    return [...answers, { status: 200, body }]
   },
 
   async journal({ createHost, plugin, recordTo, near }) {

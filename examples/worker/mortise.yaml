@@ -1,0 +1,2 @@
+plugins:
+  - { name: acme, path: acme }
