@@ -3,8 +3,8 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { gzipSync } from 'node:zlib'
+import { RUNAWAYS } from '../../host/fuzz/isolation/guests/runaways.ts'
 import { guest } from '../support/guest.ts'
-import { RUNAWAYS } from '../support/runaways.ts'
 import { listen, ROOT, type Server } from './runtimes.ts'
 
 const ACTIONS = 'echo count call parallel repeat emit fail spin hog random config seen'.split(' ')
