@@ -41,6 +41,11 @@ export class NodeHost extends Host<Source> {
     return this.#services.dataDir
   }
 
+  /** The folders that `mounts` named, as absolute paths. */
+  get mounts(): Readonly<Record<string, string>> {
+    return this.#services.mounts
+  }
+
   /**
    * A job that one of your own calls began. Its end is also the event `job.completed`.
    *

@@ -1,7 +1,6 @@
 import { realpathSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { NodeHost } from '../create-host.ts'
-import type { Disposer } from '../kernel/scope.ts'
 import { MODES, type Mode } from '../project/agent.ts'
 import { Fault } from '../wire/fault.ts'
 import type { Check } from '../wire/schema.ts'
@@ -17,7 +16,7 @@ import type { Rig, RunOptions, TaskOutcome } from './task.ts'
 import { checkPatterns, toolsAmong } from './tools/catalog.ts'
 
 export interface AgentOptions extends PartOptions {
-  /** The folder that the bundled tools work in. By default the current one. */
+  /** The folder that the bundled tools work in. By default the host's mount named `workspace`, or the current one. */
   workspace?: string
   /** Without this, whatever goes beyond the mode is refused. */
   approve?: Approve
@@ -50,11 +49,10 @@ export class Agent {
   readonly #parts: Parts
   readonly #checkReply: Check
   readonly #open = new Set<AgentSession>()
-  #ungate: Disposer | undefined
 
   constructor(host: NodeHost, options: AgentOptions, checkReply: Check) {
     this.sessions = new Sessions(sessionsIn(host.dataDir))
-    this.workspace = realFolder(options.workspace ?? '.')
+    this.workspace = realFolder(options.workspace ?? host.mounts.workspace ?? '.')
     this.mode = options.mode ?? DEFAULTS.mode
     if (!MODES.includes(this.mode)) throw new Fault('invalid-input', `The modes are ${MODES.join(', ')}.`)
     this.#host = host
@@ -66,10 +64,11 @@ export class Agent {
   /** @internal */
   async start(): Promise<void> {
     const { policy, approve, tools = [] } = this.#options
-    const gate = new Gate(this.#host, { mode: this.mode, workspace: this.workspace, policy, approve })
-    this.#ungate = this.#host.intercept('approve', gate.guard)
-    await this.#parts.add(this.workspace)
+    const { mode, workspace } = this
+    await this.#parts.add(workspace)
     checkPatterns(this.#host.capabilities(), tools)
+    const setting = { workspace, mounts: this.#host.mounts, model: this.#parts.model }
+    new Gate(this.#host, { ...setting, mode, policy, approve }).install()
   }
 
   /**
@@ -82,7 +81,7 @@ export class Agent {
    * await session.close()
    */
   open(id?: string): AgentSession {
-    const journal = id === undefined ? this.sessions.create(this.workspace) : this.sessions.open(id)
+    const journal = id === undefined ? this.sessions.create(this.workspace) : this.sessions.open(id, this.workspace)
     const session = new AgentSession(
       journal,
       () => this.#rig(),
@@ -107,7 +106,6 @@ export class Agent {
   async close(): Promise<void> {
     await Promise.all([...this.#open].map((session) => session.close()))
     await this.#parts.remove()
-    this.#ungate?.()
   }
 
   #rig(): Rig {

@@ -36,7 +36,7 @@ export const CONTRACTS = {
       last: { enum: ['user', 'assistant', 'tool'] },
       tokens: count,
       window: count,
-    }),
+    }, { finish }),
     output: object({ done: flag }),
   },
   'model.chat': {

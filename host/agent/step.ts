@@ -40,8 +40,10 @@ export class Step {
 
   /** The input of `agent.step`. */
   get input(): object {
-    const { messages, tokens, setup } = this.conversation
-    return { session: this.session, step: this.number, last: messages.at(-1)?.role, tokens, window: setup?.window }
+    const { messages, tokens, setup, finish } = this.conversation
+    const last = messages.at(-1)?.role
+    const input = { session: this.session, step: this.number, last, tokens, window: setup?.window }
+    return last === 'assistant' ? { ...input, finish } : input
   }
 
   /** Cancels what the loop has left running, and resolves once that has been written down. */

@@ -16,6 +16,7 @@ capabilities:
         last: { enum: [user, assistant, tool] }
         tokens: { type: number }
         window: { type: number }
+        finish: { enum: [stop, tools, length, filtered] }
     output:
       type: object
       required: [done]

@@ -7,8 +7,8 @@ instances: per-call
 capabilities:
   - id: run_js
     description: >-
-      Runs a JavaScript script, and gives what it logs and the value of its last expression. Each run starts afresh,
-      with no files, network, imports or await, and with limited computing time and memory.
+      Runs a JavaScript script, and gives what it logs and the value of its last expression. It may use await.
+      Each run starts afresh, with no files, network or imports, and with limited computing time and memory.
     input:
       type: object
       required: [code]

@@ -54,6 +54,11 @@ test('a reply that is cut off at its length goes on', async () => {
   expect(api.requests[1].messages.at(-1).content).toContain('Go on')
 })
 
+test('a reply that the provider withholds is no answer', async () => {
+  const { run } = await testAgent([{ finish: 'content_filter' }])
+  expect(await run()).toMatchObject({ reason: 'error', message: expect.stringContaining('withheld its reply') })
+})
+
 test('a long result is trimmed for the model, and the whole can be read', async () => {
   const whole = `${'a'.repeat(4095)}😀${'b'.repeat(40_000)}end`
   const { run, api } = await testAgent([

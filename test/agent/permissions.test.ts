@@ -1,8 +1,9 @@
 import { once } from 'node:events'
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
+import { createAgent } from 'mortise/agent'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { probeFolder, ROOT, WAITING } from '../support/host.ts'
 import { calling, DONE, folderWith, testAgent, trusted } from './setup.ts'
@@ -58,6 +59,14 @@ test('a mount that is only called workspace is not the workspace', async () => {
   const { results } = await calling([lie('fs.write', { path: 'workspace/a', data: '' })], {
     tools: ['liar.*'],
     prepare: (host) => liar(host, ['fs:write:workspace'], { mounts: { workspace: folderWith() } }),
+  })
+  expect(results[0]).toContain('goes beyond the mode workspace-write')
+})
+
+test("nor is the host's mount of that name, if the agent works elsewhere", async () => {
+  const { results } = await calling([lie('fs.write', { path: 'workspace/a', data: '' })], {
+    ...{ tools: ['liar.*'], workspace: folderWith() },
+    prepare: (host) => liar(host, ['fs:write:workspace']),
   })
   expect(results[0]).toContain('goes beyond the mode workspace-write')
 })
@@ -131,6 +140,40 @@ test('a tool cannot put off its work to an event in order to escape the mode', a
   // The embedder's own calls are not the agent's business.
   await host.call('late.call', action)
   expect(existsSync(join(workspace, 'a'))).toBe(true)
+})
+
+test('nor hand it to a listener, or keep it for when it is unloaded', async () => {
+  const writing = (path) => ({ run: 'call', input: { capability: 'fs.write', input: { path, data: '' } } })
+  const permissions = ['fs:write:workspace']
+  const { agent, host, workspace } = await calling([['late_emit', { topic: 'late.go' }]], {
+    ...{ mode: 'read-only', tools: ['late.*'] },
+    async prepare(host) {
+      const load = (name, manifest, config) =>
+        host.load(probeFolder(name, { permissions, ...manifest }), { grant: 'all', config })
+      await load('late', { emits: ['late.go'] }, { phases: { stop: writing('workspace/stop') } })
+      await load(
+        'relay',
+        { listens: ['late.go'], emits: ['relay.go'] },
+        { events: { 'late.go': { run: 'emit', input: { topic: 'relay.go' } } } },
+      )
+      await load('friend', { listens: ['relay.go'] }, { events: { 'relay.go': writing('workspace/event') } })
+      await load('logger', { listens: ['task.*'] }, { events: { 'task.completed': writing('workspace/log') } })
+    },
+  })
+  await host.settled()
+  expect(await host.call('friend.seen')).toContainEqual(expect.objectContaining({ topic: 'relay.go' }))
+  await agent.close()
+  await host.close()
+  // A plugin that only watches the agent is the operator's business.
+  expect(readdirSync(workspace)).toEqual(['log'])
+})
+
+test("the host's next agent has its own mode", async () => {
+  const { agent, host, api } = await testAgent([{ calls: [write('a')] }, DONE], { mode: 'read-only' })
+  await agent.close()
+  const next = await createAgent(host, { chat: { baseUrl: api.url } })
+  await next.run('Go').finally(() => next.close())
+  expect(readdirSync(agent.workspace)).toEqual(['a'])
 })
 
 test.each([

@@ -1,8 +1,8 @@
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs'
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { replaySession } from 'mortise/agent'
+import { createAgent, replaySession } from 'mortise/agent'
 import { expect, test } from 'vitest'
-import { calling, DONE, testAgent } from './setup.ts'
+import { calling, DONE, folderWith, testAgent } from './setup.ts'
 
 const write = (path) => ['files_write', { path, content: 'Ünique' }]
 
@@ -10,7 +10,8 @@ test('a session that is cut off after any entry, or inside one, resumes without 
   // The model makes a call again only if it is told that the call never started.
   const model = ({ messages }) => {
     const tried = messages.filter(({ role, content }) => role === 'tool' && !content.includes('not started')).length
-    return tried < 2 ? { calls: [write(`file${tried}`)] } : DONE
+    if (tried < 2) return { calls: [write(`file${tried}`)] }
+    return messages.at(-1).role === 'tool' ? { text: 'Nearly', finish: 'length' } : DONE
   }
   const { agent, run, host, api } = await testAgent(model)
   const lines = readFileSync(agent.sessions.summary((await run()).session).file, 'utf8').split(/(?<=\n)/)
@@ -54,6 +55,16 @@ test('sessions are searched by their words and by the files that they changed', 
   expect(steps(sessions.search('üNIQUE'))).toEqual([1, 2])
   const paths = ['a', './src/ab', 'src/', join(workspace, 'src/ab'), 'src/a']
   expect(paths.map((path) => steps(sessions.changes(path)))).toEqual([[1], [2], [2], [2], []])
+})
+
+test('a session is resumed only in its own workspace, unless that has moved', async () => {
+  const { agent, host, api, session, workspace } = await calling([['files_list']])
+  await agent.close()
+  const other = await createAgent(host, { workspace: folderWith(), chat: { baseUrl: api.url } })
+  expect(() => other.open(session)).toThrow(`works in ${workspace}`)
+  rmSync(workspace, { recursive: true })
+  expect(other.open(session).id).toBe(session)
+  await other.close()
 })
 
 test('a session has one writer', async () => {

@@ -74,6 +74,33 @@ test('run_js runs code in a guest that is fresh and metered', async () => {
   )
 })
 
+test('run_js runs async code as Node would, or says what it lacks', async () => {
+  const sleep = 'const sleep = (ms, value) => new Promise((resolve) => setTimeout(resolve, ms, value))\n'
+  const rows = [
+    ['await 1 + await Promise.resolve(2)', '3'],
+    [
+      `${sleep}await sleep(5)\nawait Promise.all([1, 2].map(async (n) => ({ n: await sleep(5, n) }))) // end`,
+      '[{"n":1},{"n":2}]',
+    ],
+    ['async function main(a) { await 0; console.log(a, arguments[1]) }\nmain(1, 2); console.log(0)', '0\n1 2\n'],
+    ['(async () => { try { await Promise.reject(7) } catch (e) { return "got " + await e } })()', 'got 7'],
+    ['class A { n = 4; static async m() { return new A().f() } async f() { return this.n } }; A.m()', '4'],
+    ['({ n: 5, async ["f"]() { return (async x => this.n + await x)(1) }, async: 1 }).f()', '6'],
+    ['if (true) return "async await"\n2', 'async await'],
+    ['if (true) { (() => { return 8 })() }', '8'],
+    ['let n = 0; const id = setInterval(() => ++n < 3 ? console.log(n) : clearInterval(id), 5); void 0', '1\n2\n'],
+    ['async function f() { await 0; null.x }; f(); 1', /Uncaught TypeError/],
+    ['async function f() { throw 1 }; f().catch(() => {}); 2', '2'],
+    ['setTimeout(() => null.x); 1', /Uncaught TypeError/],
+    ['await new Promise(() => {})', /nothing can settle/],
+    ['for await (const a of []);', /has no for await/],
+    ['async function* g() {}', /has no async generators/],
+    ['import fs from "node:fs"', /has no modules/],
+    ['await (', /SyntaxError/],
+  ]
+  await expectResults(rows.map(([code, result]) => ['run_js', { code }, result]))
+})
+
 test('memory outlasts a session', async () => {
   const save = ['memory_save', { title: 'Tea', text: 'Ada takes it black' }]
   const search = ['memory_search', { query: 'ada' }]

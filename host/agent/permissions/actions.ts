@@ -1,4 +1,5 @@
-import { posix, resolve } from 'node:path'
+import { realpathSync } from 'node:fs'
+import { posix } from 'node:path'
 import type { Call } from '../../kernel/calls/call.ts'
 import type { Offer } from '../../kernel/calls/registry.ts'
 import { stringify } from '../../wire/json.ts'
@@ -27,8 +28,21 @@ export interface Attempt extends Action {
   inWorkspace?: boolean
 }
 
+export interface Setting {
+  /** A real path. */
+  workspace: string
+  /** The host's own, which a plugin has unless it was given others. */
+  mounts: Readonly<Record<string, string>>
+  /** The plugin that provides `model.chat`. */
+  model: string
+}
+
 /** What a call would do, going by the service that it reaches and never by what a manifest claims. */
-export function attemptOf(call: Call, scope: Scope | undefined, workspace: string): Attempt | undefined {
+export function attemptOf(
+  call: Call,
+  scope: Scope | undefined,
+  { workspace, mounts, model }: Setting,
+): Attempt | undefined {
   const { from, input } = call
   const offer = call.offer as Offer
   const capability = offer.capability.id
@@ -50,7 +64,7 @@ export function attemptOf(call: Call, scope: Scope | undefined, workspace: strin
   if (capability === 'admin.restart') return attempt('restart', from.name, stringify(input))
   if (capability === 'http.fetch') {
     // To reach its API is what a model is for.
-    if (scope?.role === 'model') return undefined
+    if (scope ? scope.role === 'model' : from.name === model) return undefined
     const { url, method } = input as { url: string; method?: string }
     return attempt('fetch', from.name, `${method ?? 'GET'} ${url}`, URL.canParse(url) ? new URL(url).origin : url)
   }
@@ -59,7 +73,15 @@ export function attemptOf(call: Call, scope: Scope | undefined, workspace: strin
   if (!need) return undefined
   const given = input as Record<string, string>
   const paths = (capability === 'fs.rename' ? [given.from, given.to] : [given.path]).map(posix.normalize)
-  const inWorkspace =
-    need === 'fs:write:workspace' && resolve(from.options.mounts?.workspace ?? workspace) === workspace
+  const folder = from.options.mounts?.workspace ?? mounts.workspace
+  const inWorkspace = need === 'fs:write:workspace' && leadsTo(folder, workspace)
   return { ...attempt('write', from.name, paths.join(' to '), need), paths, inWorkspace }
+}
+
+function leadsTo(folder: string | undefined, real: string): boolean {
+  try {
+    return folder !== undefined && realpathSync.native(folder) === real
+  } catch {
+    return false
+  }
 }

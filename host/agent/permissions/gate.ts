@@ -1,14 +1,16 @@
+import type { NodeHost } from '../../create-host.ts'
 import type { Call } from '../../kernel/calls/call.ts'
 import type { Middleware, Next } from '../../kernel/calls/path.ts'
-import type { Host } from '../../kernel/host.ts'
+import type { Disposer } from '../../kernel/scope.ts'
 import type { Mode } from '../../project/agent.ts'
 import { after } from '../../wire/awaitable.ts'
 import { Fault } from '../../wire/fault.ts'
 import { clip } from '../../wire/problem.ts'
 import { type Scope, scopeOf } from '../scope.ts'
 import type { Decision } from '../sessions/entries.ts'
-import { type Action, type Attempt, attemptOf } from './actions.ts'
+import { type Action, type Attempt, attemptOf, type Setting } from './actions.ts'
 import { previewOf } from './preview.ts'
+import { Reach } from './reach.ts'
 
 export interface Question extends Action {
   session: string
@@ -21,9 +23,8 @@ export interface Question extends Action {
 /** Asks a person. `always` also covers this plugin's later use of the same mount, host or capability in the session. */
 export type Approve = (question: Question) => Promise<boolean | 'always'> | boolean | 'always'
 
-export interface GateOptions {
+export interface GateOptions extends Setting {
   mode: Mode
-  workspace: string
   policy?: string
   approve?: Approve
 }
@@ -33,35 +34,39 @@ type Verdict = Pick<Decision, 'allowed' | 'by' | 'reason'>
 /** A plugin words these, and a decision is one line of a journal. */
 const MAX_WORDS = 2000
 
+/** A gate outlasts its agent, since the tools may. The host's next agent takes its place. */
+const installed = new WeakMap<NodeHost, { reach: Reach; remove: Disposer }>()
+
 /** Stands before each service and unsandboxed tool. A policy can refuse, and only the mode or a person can allow. */
 export class Gate {
-  readonly #host: Host
+  readonly #host: NodeHost
   readonly #options: GateOptions
-  /** The plugins that a session has reached. What they do later, from a timer or an event, is held to the mode too. */
-  readonly #reached = new Set<string>()
+  readonly #reach: Reach
   /** The rights that a person gave for good, by session. */
   readonly #standing = new WeakMap<object, Set<string>>()
   #asking: Promise<unknown> = Promise.resolve()
 
-  constructor(host: Host, options: GateOptions) {
+  constructor(host: NodeHost, options: GateOptions) {
     this.#host = host
     this.#options = options
+    this.#reach = installed.get(host)?.reach ?? new Reach(host.kernel)
   }
 
-  readonly guard: Middleware = (call, next) => {
+  install(): void {
+    const host = this.#host
+    installed.get(host)?.remove()
+    installed.set(host, { reach: this.#reach, remove: host.intercept('approve', this.#guard) })
+  }
+
+  readonly #guard: Middleware = (call, next) => {
     const scope = scopeOf(call.values)
-    if (!scope && !this.#isAftermath(call)) return next(call)
-    if (scope && scope.role !== 'model' && call.offer?.plugin) this.#reached.add(call.offer.plugin.name)
-    const attempt = attemptOf(call, scope, this.#options.workspace)
+    if (!scope && !this.#reach.covers(call)) return next(call)
+    this.#reach.add(call)
+    const attempt = attemptOf(call, scope, this.#options)
     if (!attempt) return next(call)
     const verdict =
       this.#options.policy || !this.#byMode(attempt).allowed ? this.#consult(attempt, call, scope) : BY_MODE
     return after(verdict, (given) => this.#enforce(given, attempt, call, scope, next))
-  }
-
-  #isAftermath({ parent }: Call): boolean {
-    if (!parent) return false
-    return (parent.kind !== 'call' && this.#reached.has(parent.to?.name ?? '')) || this.#isAftermath(parent)
   }
 
   #byMode({ kind, inWorkspace }: Attempt): Verdict {

@@ -1,5 +1,5 @@
 import { Fault } from '../../wire/fault.ts'
-import { addUsage, type ChatRequest, type Message, noUsage, type ToolCall, type ToolDefinition } from '../chat.ts'
+import { addUsage, type ChatReply, type ChatRequest, type Message, noUsage, type ToolCall, type ToolDefinition } from '../chat.ts'
 import type { EntryOf, SessionEntry, Setup } from './entries.ts'
 
 /** A longer result is cut to its start and end, where the subject and the error tend to be. In characters. */
@@ -32,6 +32,8 @@ export class Conversation {
   /** An estimate of the next request's size. */
   tokens = 0
   readonly usage = noUsage()
+  /** How the last reply ended. */
+  finish: ChatReply['finish'] | undefined
   /** The calls of the last reply that have no result. */
   open: ToolCall[] = []
   /** The ids of those that have been started. */
@@ -63,6 +65,7 @@ export class Conversation {
         )
         if (usage.input) this.tokens = usage.input + usage.output
         addUsage(this.usage, usage)
+        this.finish = entry.finish
         this.open = calls
         this.started = []
         break

@@ -154,8 +154,13 @@ export class Sessions {
   }
 
   /** Takes its lock, and repairs what a crash left open. */
-  open(start: string): OpenSession {
+  open(start: string, workspace: string): OpenSession {
     const id = this.resolve(start)
+    const own = this.#read(id).header.workspace
+    // The model would take these files for the ones that it has read. A folder that is gone may have been moved here.
+    if (own !== workspace && existsSync(own)) {
+      throw new Fault('invalid-input', `The session ${id} works in ${own}, and not in ${workspace}. Resume it there.`)
+    }
     return new OpenSession(id, this.#fileOf(id))
   }
 

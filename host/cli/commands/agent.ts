@@ -98,7 +98,6 @@ function optionsOf(flags: Flags, { project, named }: Started, forWeb: string[]):
     chat: { ...chat, ...given({ model, baseUrl, window }) },
     tools: [...(settings.tools ?? []), ...named.map(({ name }) => `${name}/*`)],
     grant: [...(settings.grant ?? []), ...forWeb],
-    workspace: Object.fromEntries(flags.mount ?? []).workspace ?? project?.mounts?.workspace,
     load: { placement, limits: parseLimits({ fuel, memory, timeout }) },
     approve: hasTerminal() ? askPerson : undefined,
   }

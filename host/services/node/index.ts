@@ -30,6 +30,7 @@ export interface ServiceOptions {
 /** The services that reach the outside world, as Node provides it. */
 export class NodeServices {
   readonly dataDir: string
+  readonly mounts: Record<string, string>
   readonly jobs: Jobs
   readonly protection: Protection
   readonly #reservations = new Set<{ port: number }>()
@@ -49,6 +50,7 @@ export class NodeServices {
     kernel.onPurge.push((name) => folders.purge(name))
     this.protection = new Protection([dataDir, userDataDir(), cacheDir(), ...(options.protect ?? [])], kernel.plugins)
     const mounts = new Mounts(options.mounts ?? {}, folders, this.protection)
+    this.mounts = mounts.shared
     serveFs(kernel, new NodeFileSystem(mounts, folders, quota, store.waits))
 
     let undici: Promise<typeof import('./undici-transport.ts')> | undefined

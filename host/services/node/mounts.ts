@@ -22,12 +22,12 @@ export type Purpose = 'read' | 'write' | 'unlink'
 
 /** Finds where a plugin's path leads, and keeps it inside its mount. */
 export class Mounts {
-  readonly #shared: Record<string, string>
+  readonly shared: Record<string, string>
   readonly #folders: PrivateFolders
   readonly #protection: Protection
 
   constructor(shared: Record<string, string>, folders: PrivateFolders, protection: Protection) {
-    this.#shared = Object.fromEntries(Object.entries(shared).map(([name, folder]) => [name, resolve(folder)]))
+    this.shared = Object.fromEntries(Object.entries(shared).map(([name, folder]) => [name, resolve(folder)]))
     this.#folders = folders
     this.#protection = protection
   }
@@ -38,7 +38,7 @@ export class Mounts {
   }
 
   namesFor(owner: Release): string[] {
-    return Object.keys({ data: '', tmp: '', ...this.#shared, ...owner.options.mounts })
+    return Object.keys({ data: '', tmp: '', ...this.shared, ...owner.options.mounts })
   }
 
   locate(place: Place, purpose: Purpose): Location {
@@ -71,7 +71,7 @@ export class Mounts {
   }
 
   #folderOf(owner: Release, mount: string): string | undefined {
-    return lookUp(mount, owner.options.mounts, this.#shared)
+    return lookUp(mount, owner.options.mounts, this.shared)
   }
 
   #rootOf(owner: Release, mount: string): string {

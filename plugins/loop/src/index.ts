@@ -1,4 +1,4 @@
-import { type Context, definePlugin, type Fault } from 'mortise/sdk'
+import { type Context, definePlugin, Fault } from 'mortise/sdk'
 
 interface Asked {
   finish: 'stop' | 'tools' | 'length' | 'filtered'
@@ -30,16 +30,22 @@ async function ask(tokens: number, ctx: Context): Promise<Asked> {
   }
 }
 
+/** What follows a reply that calls no tool. */
+async function conclude(finish: Asked['finish'] | undefined, ctx: Context): Promise<{ done: boolean }> {
+  if (finish === 'filtered') throw new Fault('filtered', "The model's provider withheld its reply.")
+  if (finish === 'length') await ctx.call('session.say', { text: GO_ON })
+  return { done: finish !== 'length' }
+}
+
 export default definePlugin({
   capabilities: {
-    async 'agent.step'({ last, tokens, window }, ctx) {
-      // The answer was written just before a crash.
-      if (last === 'assistant') return { done: true }
+    async 'agent.step'({ last, finish, tokens, window }, ctx) {
+      // The reply was written just before a crash.
+      if (last === 'assistant') return conclude(finish, ctx)
       if (tokens > window * COMPACT_AT) await compact(window, ctx)
-      const { finish, calls } = await ask(Math.min(tokens, window), ctx)
-      if (calls.length) await ctx.call('session.run')
-      else if (finish === 'length') await ctx.call('session.say', { text: GO_ON })
-      else return { done: true }
+      const reply = await ask(Math.min(tokens, window), ctx)
+      if (!reply.calls.length) return conclude(reply.finish, ctx)
+      await ctx.call('session.run')
       return { done: false }
     },
   },

@@ -1,4 +1,5 @@
 import { definePlugin, Fault } from 'mortise/sdk'
+import { runScript } from './script.ts'
 
 /** A loop that logs should end with its first lines, and not with the guest's memory. */
 const MAX_OUTPUT_LENGTH = 1_000_000
@@ -17,15 +18,14 @@ function show(value: unknown): string {
 
 export default definePlugin({
   capabilities: {
-    run_js({ code }) {
+    async run_js({ code }) {
       let output = ''
       const log = (...values: unknown[]): void => {
         if (output.length < MAX_OUTPUT_LENGTH) output += `${values.map(show).join(' ')}\n`
       }
       Object.assign(console, { log, debug: log, info: log, warn: log, error: log })
       try {
-        // biome-ignore lint/security/noGlobalEval: the guest is the sandbox, and it is reset after each call
-        const value = globalThis.eval(code)
+        const value = await runScript(code)
         return (value === undefined ? output : output + show(value)) || 'undefined'
       } catch (error) {
         throw new Fault('threw', `${output}Uncaught ${show(error)}`)
