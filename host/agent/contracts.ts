@@ -30,13 +30,16 @@ const instruction = { type: 'string', minLength: 1, maxLength: 100_000 }
 export const CONTRACTS = {
   'agent.step': {
     description: 'Takes one step in a session, through session.*',
-    input: object({
-      session: text,
-      step: count,
-      last: { enum: ['user', 'assistant', 'tool'] },
-      tokens: count,
-      window: count,
-    }, { finish }),
+    input: object(
+      {
+        session: text,
+        step: count,
+        last: { enum: ['user', 'assistant', 'tool'] },
+        tokens: count,
+        window: count,
+      },
+      { finish },
+    ),
     output: object({ done: flag }),
   },
   'model.chat': {

@@ -17,6 +17,9 @@ export interface PartOptions extends AgentSettings {
   load?: Pick<LoadOptions, 'limits' | 'placement'>
 }
 
+/** The default ends a search after some thousands of files. This lasts about as long as a call may. */
+const FILES_FUEL = 2e11
+
 /** Who provides what for one agent. A bundled plugin is added only where the host has none of that name. */
 export class Parts {
   readonly loop: string
@@ -65,7 +68,7 @@ export class Parts {
     switch (name) {
       case 'files':
         return this.#sandboxed(name, {
-          limits,
+          limits: { ...limits, fuel: FILES_FUEL },
           mounts: { workspace },
           grant: ['fs:read:workspace', 'fs:write:workspace'],
         })

@@ -59,6 +59,22 @@ test('the files tools read, list, search, write and edit', async () => {
   ])
 })
 
+test('a file too large to hold as lines is read and searched, wherever its characters fall', async () => {
+  const log = Array.from({ length: 900_000 }, (_, index) => `€${index + 1}😀\n`).join('')
+  await expectResults(
+    [
+      [
+        'files_read',
+        { path: 'log', line: 800_000, lines: 2 },
+        /^€800000😀\n€800001😀\n\[Lines 800000 to 800001 of at least/,
+      ],
+      ['files_read', { path: 'log', line: 900_000 }, '€900000😀\n[Lines 900000 to 900000 of 900000]'],
+      ['files_search', { pattern: '^€50000😀$', path: 'part' }, 'part:50000:€50000😀'],
+    ],
+    { files: { log, part: log.slice(0, log.indexOf('€60000')) } },
+  )
+})
+
 test('run_js runs code in a guest that is fresh and metered', async () => {
   const { host } = await testAgent([], {})
   await host.call('run_js', { code: 'globalThis.kept = 1' })

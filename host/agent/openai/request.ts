@@ -6,8 +6,11 @@ const converted = new WeakMap<Message, object>()
 /** The body of a request for a chat completion. With `thinks`, each reply goes back with its reasoning, even if empty. */
 export function bodyOf({ system, messages, tools, settings }: ChatRequest, thinks: boolean): object {
   const convert = (message: Message): object => {
-    const known = converted.get(message) ?? messageOf(message, thinks)
-    converted.set(message, known)
+    let known = converted.get(message)
+    if (!known) {
+      known = messageOf(message, thinks)
+      converted.set(message, known)
+    }
     return known
   }
   // The messages come last, since they are the only part that grows.

@@ -1,5 +1,13 @@
 import { Fault } from '../../wire/fault.ts'
-import { addUsage, type ChatReply, type ChatRequest, type Message, noUsage, type ToolCall, type ToolDefinition } from '../chat.ts'
+import {
+  addUsage,
+  type ChatReply,
+  type ChatRequest,
+  type Message,
+  noUsage,
+  type ToolCall,
+  type ToolDefinition,
+} from '../chat.ts'
 import type { EntryOf, SessionEntry, Setup } from './entries.ts'
 
 /** A longer result is cut to its start and end, where the subject and the error tend to be. In characters. */

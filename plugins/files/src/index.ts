@@ -1,9 +1,8 @@
 import { type Context, definePlugin, Fault } from 'mortise/sdk'
+import { read } from './read.ts'
 import { search } from './search.ts'
-import { codeOf, inMount, pathsIn } from './tree.ts'
+import { codeOf, inMount, walk } from './tree.ts'
 
-/** Just under the length at which the agent trims a result, so that a page reaches the model whole. */
-const PAGE_LENGTH = 8000
 const MAX_LISTED = 2000
 
 async function write(path: string, content: string, ctx: Context): Promise<void> {
@@ -17,27 +16,12 @@ async function write(path: string, content: string, ctx: Context): Promise<void>
 
 export default definePlugin({
   capabilities: {
-    async 'files.read'({ path, line = 1, lines = Infinity }, ctx) {
-      const text = await ctx.fs.readText(inMount(path))
-      if (!text) return '[The file is empty.]'
-      const all = text.split('\n')
-      if (all.at(-1) === '') all.pop()
-      if (line > all.length) throw new Fault('no-such-line', `The last line of ${path} is ${all.length}.`)
-      let end = line
-      let length = all[line - 1].length
-      while (end < all.length && end - line + 1 < lines && length + all[end].length < PAGE_LENGTH) {
-        length += all[end++].length + 1
-      }
-      if (line === 1 && end === all.length) return text
-      return `${all.slice(line - 1, end).join('\n')}\n[Lines ${line} to ${end} of ${all.length}]`
-    },
+    'files.read': read,
 
     async 'files.list'({ path = '', recursive = false }, ctx) {
       const paths: string[] = []
-      for await (const found of pathsIn(path, recursive, ctx)) {
-        if (paths.length === MAX_LISTED) return `${paths.join('\n')}\n[There are more. List a folder further down.]`
-        paths.push(found)
-      }
+      const isWhole = await walk(path, recursive, ctx, (found) => paths.length < MAX_LISTED && paths.push(found) > 0)
+      if (!isWhole) paths.push('[There are more. List a folder further down.]')
       return paths.join('\n') || '[The folder is empty.]'
     },
 

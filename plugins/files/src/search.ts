@@ -1,12 +1,13 @@
 import { type Context, Fault } from 'mortise/sdk'
+import { eachBlock, linesOf } from './blocks.ts'
 import type { SearchInput } from './manifest.d.ts'
-import { inMount, pathsIn } from './tree.ts'
+import { inMount, walk } from './tree.ts'
 
 /** More would crowd the model's window, and call for a narrower search. */
 const MAX_MATCHES = 200
 const MAX_LINE_LENGTH = 300
-/** A larger file is data or generated, and would use up the call's fuel. */
-const MAX_FILE_SIZE = 2 ** 20
+/** Well within a call's limits, so that the model gets what was found and not a fault. */
+const MAX_MS = 10_000
 
 function compile(pattern: string, flags: string): RegExp {
   try {
@@ -21,28 +22,36 @@ export async function search(
   ctx: Context,
 ): Promise<string> {
   const expression = compile(pattern, ignoreCase ? 'im' : 'm')
-  const isFolder = (await ctx.fs.stat(inMount(path))).type === 'directory'
+  const deadline = Date.now() + MAX_MS
   const found: string[] = []
   let skipped = 0
-  for await (const file of isFolder ? pathsIn(path, true, ctx) : [path]) {
-    if (file.endsWith('/') || !file.endsWith(suffix)) continue
-    const text = await textOf(file, ctx)
-    if (text === undefined) skipped++
-    if (text === undefined || !expression.test(text)) continue
-    for (const [index, line] of text.split(/\r?\n/).entries()) {
-      if (!expression.test(line)) continue
-      if (found.length === MAX_MATCHES) return `${found.join('\n')}\n[There are more. Narrow the search.]`
-      found.push(`${file}:${index + 1}:${line.slice(0, MAX_LINE_LENGTH)}`)
-    }
-  }
-  return (found.join('\n') || 'Nothing matches.') + (skipped ? `\n[Skipped as not text or over 1 MiB: ${skipped}]` : '')
-}
+  let advice = ''
 
-async function textOf(file: string, ctx: Context): Promise<string | undefined> {
-  try {
-    if ((await ctx.fs.stat(inMount(file))).size > MAX_FILE_SIZE) return undefined
-    return await ctx.fs.readText(inMount(file))
-  } catch {
-    return undefined
+  const searchFile = (file: string): Promise<void> => {
+    let before = 0
+    return eachBlock(file, ctx, (block, isLast) => {
+      const matches = expression.test(block)
+      const lines = matches || !isLast ? linesOf(block) : []
+      for (const [index, line] of matches ? lines.entries() : []) {
+        const text = line.endsWith('\r') ? line.slice(0, -1) : line
+        if (!expression.test(text)) continue
+        if (found.length === MAX_MATCHES) advice = 'There are more. Narrow the search.'
+        if (advice) return false
+        found.push(`${file}:${before + index + 1}:${text.slice(0, MAX_LINE_LENGTH)}`)
+      }
+      before += lines.length
+      if (Date.now() > deadline) advice = `The search ran out of time at ${file}. Give a path or a suffix.`
+      return !advice
+    })
   }
+
+  if ((await ctx.fs.stat(inMount(path))).type !== 'directory') await searchFile(path)
+  else {
+    await walk(path, true, ctx, async (file) => {
+      if (!file.endsWith('/') && file.endsWith(suffix)) await searchFile(file).catch(() => skipped++)
+      return !advice
+    })
+  }
+  const notes = [advice, skipped && `Skipped as unreadable or not text: ${skipped}`].filter(Boolean)
+  return [found.join('\n') || 'Nothing matches.', ...notes.map((note) => `[${note}]`)].join('\n')
 }

@@ -10,11 +10,21 @@ export function inMount(path: string): string {
 
 export const codeOf = (error: unknown): unknown => ((error as Fault).details as { code?: string } | undefined)?.code
 
-/** The paths in a folder, in order. That of a folder ends in a slash. */
-export async function* pathsIn(folder: string, recursive: boolean, ctx: Context): AsyncIterable<string> {
+/**
+ * Visits the paths in a folder in order, and says whether `visit` let it finish. That of a folder ends in a slash.
+ * As an async generator, it would burn more fuel than the reading of the files does.
+ */
+export async function walk(
+  folder: string,
+  recursive: boolean,
+  ctx: Context,
+  visit: (path: string) => boolean | Promise<boolean>,
+): Promise<boolean> {
   const prefix = /^\.?\/*$/.test(folder) ? '' : folder.replace(/\/*$/, '/')
   for (const { name, type } of await ctx.fs.list(inMount(folder))) {
-    yield prefix + name + (type === 'directory' ? '/' : '')
-    if (recursive && type === 'directory' && !SKIPPED.has(name)) yield* pathsIn(prefix + name, true, ctx)
+    const isFolder = type === 'directory'
+    if (!(await visit(prefix + name + (isFolder ? '/' : '')))) return false
+    if (recursive && isFolder && !SKIPPED.has(name) && !(await walk(prefix + name, true, ctx, visit))) return false
   }
+  return true
 }

@@ -9,9 +9,12 @@ export type AgentStepInput = {
   last: AgentStepInputLast
   tokens: number
   window: number
+  finish?: AgentStepInputFinish
 }
 
 export type AgentStepInputLast = 'user' | 'assistant' | 'tool'
+
+export type AgentStepInputFinish = 'stop' | 'tools' | 'length' | 'filtered'
 
 export type AgentStepOutput = {
   done: boolean
