@@ -18,8 +18,9 @@ function keepLicence(folder) {
 // Packages are left out of the bundle, but for those that every start loads. Each is then one file less to find, and
 // the packers that the wire adds to msgpackr do not reach the copy that an application uses.
 const INLINED = ['msgpackr', 'valibot', 'fastest-levenshtein', 'env-paths', 'is-safe-filename']
-// The agent uses a small part of each, which takes a fraction of the room that they would installed.
-const FOR_THE_AGENT = ['openai', 'diff']
+// The agent uses a small part of each, which takes a fraction of the room that they would installed. The parser
+// travels inside run_js, and is listed for the sake of its licence.
+const FOR_THE_AGENT = ['openai', 'diff', 'acorn', 'acorn-walk']
 const inline = (names) => ({
   name: 'inline',
   setup({ onResolve }) {

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process'
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, relative } from 'node:path'
 import { promisify } from 'node:util'
 import { CONTRACTS } from 'mortise/agent'
 import { expect, test } from 'vitest'
@@ -8,7 +8,7 @@ import { readProject } from '../../host/project/reader.ts'
 import { mortise, ROOT } from '../cli/mortise.ts'
 import { testHost } from '../support/host.ts'
 import { chatApi } from './api.ts'
-import { DONE, folderWith } from './setup.ts'
+import { DONE, folderWith, testAgent } from './setup.ts'
 
 const example = (page, language) =>
   readFileSync(join(ROOT, 'docs', page), 'utf8')
@@ -45,6 +45,19 @@ test("the guide's project gives the model those tools and settings", async () =>
     'web',
   ])
   expect(readProject(example('agent-plugins.md', 'yaml'), 'mortise.yaml').agent).toMatchObject({ loop: 'planner' })
+})
+
+test('the package holds each plugin that the agent adds, built', async () => {
+  const { host } = await testAgent([], { grant: ['net:api.example.com'] })
+  const folders = [...host.kernel.plugins].flatMap(({ release }) => release.package.path ?? [])
+  const wanted = folders.flatMap((path) =>
+    ['manifest.yaml', 'plugin.wasm'].map((file) => relative(ROOT, join(path, file))),
+  )
+  const { stdout } = await promisify(execFile)('npm', ['pack', '--dry-run', '--ignore-scripts', '--json'], {
+    cwd: ROOT,
+  })
+  expect(folders).toHaveLength(6)
+  expect(stdout.match(/(?<="path": ")[^"]+/g)).toEqual(expect.arrayContaining(wanted))
 })
 
 test.each([

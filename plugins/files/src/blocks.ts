@@ -9,14 +9,14 @@ const MAX_TRAILING = 3
 /** Gives a text file in runs of whole lines, so that one of any size fits in memory, until `visit` returns false. */
 export async function eachBlock(
   path: string,
+  size: number,
   ctx: Context,
   visit: (text: string, isLast: boolean) => boolean,
 ): Promise<void> {
-  const { size } = await ctx.fs.stat(inMount(path))
   let [offset, length, rest] = [0, BLOCK, '']
   for (;;) {
     try {
-      rest += await ctx.call<string>('fs.read', { path: inMount(path), offset, length, encoding: 'utf8' })
+      rest += await ctx.fs.readText(inMount(path), { offset, length })
     } catch (error) {
       if (codeOf(error) !== 'EILSEQ' || offset + length >= size || length === BLOCK + MAX_TRAILING) throw error
       length++

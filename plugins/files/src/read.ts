@@ -1,6 +1,7 @@
 import { type Context, Fault } from 'mortise/sdk'
 import { eachBlock, linesOf } from './blocks.ts'
 import type { ReadInput } from './manifest.d.ts'
+import { inMount } from './tree.ts'
 
 /** Just under the length at which the agent trims a result, so that a page reaches the model whole. */
 const PAGE_LENGTH = 8000
@@ -8,7 +9,8 @@ const PAGE_LENGTH = 8000
 export async function read({ path, line = 1, lines = Infinity }: ReadInput, ctx: Context): Promise<string> {
   const page: string[] = []
   let [length, count, isCounted, ending] = [0, 0, false, '']
-  await eachBlock(path, ctx, (block, isLast) => {
+  const { size } = await ctx.fs.stat(inMount(path))
+  await eachBlock(path, size, ctx, (block, isLast) => {
     const all = linesOf(block)
     const start = Math.max(0, line - 1 - count)
     count += all.length

@@ -6,6 +6,8 @@ import { inMount, walk } from './tree.ts'
 /** More would crowd the model's window, and call for a narrower search. */
 const MAX_MATCHES = 200
 const MAX_LINE_LENGTH = 300
+/** A larger file in a folder is data or generated, and would use up the time. */
+const MAX_FILE_SIZE = 2 ** 20
 /** Well within a call's limits, so that the model gets what was found and not a fault. */
 const MAX_MS = 10_000
 
@@ -27,9 +29,9 @@ export async function search(
   let skipped = 0
   let advice = ''
 
-  const searchFile = (file: string): Promise<void> => {
+  const searchFile = (file: string, size: number): Promise<void> => {
     let before = 0
-    return eachBlock(file, ctx, (block, isLast) => {
+    return eachBlock(file, size, ctx, (block, isLast) => {
       const matches = expression.test(block)
       const lines = matches || !isLast ? linesOf(block) : []
       for (const [index, line] of matches ? lines.entries() : []) {
@@ -45,13 +47,22 @@ export async function search(
     })
   }
 
-  if ((await ctx.fs.stat(inMount(path))).type !== 'directory') await searchFile(path)
+  const searchIfSmall = async (file: string): Promise<void> => {
+    const { size } = await ctx.fs.stat(inMount(file))
+    if (size > MAX_FILE_SIZE) skipped++
+    else await searchFile(file, size)
+  }
+
+  const { type, size } = await ctx.fs.stat(inMount(path))
+  if (type !== 'directory') await searchFile(path, size)
   else {
     await walk(path, true, ctx, async (file) => {
-      if (!file.endsWith('/') && file.endsWith(suffix)) await searchFile(file).catch(() => skipped++)
+      if (!file.endsWith('/') && file.endsWith(suffix)) await searchIfSmall(file).catch(() => skipped++)
       return !advice
     })
   }
-  const notes = [advice, skipped && `Skipped as unreadable or not text: ${skipped}`].filter(Boolean)
+  const notes = [advice, skipped && `Skipped as not text, or over 1 MiB and not named as the path: ${skipped}`].filter(
+    Boolean,
+  )
   return [found.join('\n') || 'Nothing matches.', ...notes.map((note) => `[${note}]`)].join('\n')
 }
