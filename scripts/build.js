@@ -61,6 +61,12 @@ const common = {
 }
 
 rmSync('dist', { recursive: true, force: true })
+
+// A Go build needs these 50 KB, and nothing else of jco. That package has no licence file, and its transpiler has the same.
+const ADAPTER = 'wasi_snapshot_preview1.reactor.wasm'
+cpSync(`node_modules/@bytecodealliance/jco/lib/${ADAPTER}`, `dist/${ADAPTER}`)
+cpSync('node_modules/@bytecodealliance/jco-transpile/LICENSE', `dist/licenses/${ADAPTER.replace('.wasm', '')}`)
+
 await build({
   ...common,
   entryPoints: [

@@ -36,7 +36,7 @@ export async function describeBare(
     version: '0.0.0',
     entrypoint: 'plugin.wasm',
     capabilities: offers.map(({ id, names: _, ...rest }) => ({ id: `${STAND_IN}.${id}`, ...rest })),
-    uses: [...new Set(needs.flatMap(({ id }) => id ?? []))],
+    uses: [...new Set([...needs.flatMap(({ id }) => id ?? []), ...(found.declared?.uses ?? [])])],
     ...(blueprint.kind === 'extism' && extismFields(blueprint, found.declared)),
   }
   const { manifest, checks, config } = await describe(JSON.stringify(written), found.path ?? file)

@@ -13,7 +13,7 @@ import { MAX_BINARY_BYTES, readPluginFile } from './plugin-files.ts'
 import type { Found } from './source.ts'
 
 /** What an Extism manifest says besides where its module is. */
-export interface Declared extends Pick<ManifestInput, 'permissions' | 'limits'> {
+export interface Declared extends Pick<ManifestInput, 'permissions' | 'limits' | 'uses'> {
   /** The defaults. */
   config?: Record<string, string>
   /** What it may add to the memory that it starts with. */

@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs'
-import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { componentize } from '../componentize.ts'
 import type { Files, Language, Project } from '../language.ts'
 import type { PluginTypes } from '../plugin-types.ts'
 import { scaffold } from './scaffold.ts'
-import { compile, findAdapter } from './toolchain.ts'
+import { compile, readAdapter } from './toolchain.ts'
 import { printTypes } from './types.ts'
 
 const GENERATED = 'generated.go'
@@ -20,7 +19,7 @@ function generate(types: PluginTypes, { dir, manifest }: Project): Files {
 
 async function build({ dir }: Project): Promise<Uint8Array> {
   const core = await compile(dir)
-  return componentize(core, dir, { wasi_snapshot_preview1: await readFile(findAdapter(dir)) })
+  return componentize(core, dir, { wasi_snapshot_preview1: await readAdapter() })
 }
 
 export default {

@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs'
 import { COMPONENTIZER } from '../componentize.ts'
 import type { Project, Scaffold } from '../language.ts'
 import { shipped } from '../tools.ts'
-import { ADAPTER_PACKAGE } from './toolchain.ts'
 
 const MAIN_GO = `package main
 
@@ -44,7 +43,7 @@ replace mortise => ./node_modules/mortise/sdk-go
 export function scaffold({ manifest }: Project): Scaffold {
   return {
     files: { 'go.mod': goMod(manifest.name), 'go.sum': ofSdk('go.sum'), 'main.go': MAIN_GO },
-    tools: [COMPONENTIZER, ADAPTER_PACKAGE],
+    tools: [COMPONENTIZER],
     ignore: [],
   }
 }

@@ -2,10 +2,7 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Fault } from '../../wire/fault.ts'
-import { resolvePackage, runTool, type Tool } from '../tools.ts'
-
-/** The package that carries the adapter from WASI preview 1, which is all that Go speaks, to WASI 0.2. */
-export const ADAPTER_PACKAGE = '@bytecodealliance/jco'
+import { runTool, shipped, type Tool } from '../tools.ts'
 
 /** The first release with `go:wasmexport`. */
 const OLDEST_MINOR = 24
@@ -36,9 +33,9 @@ export async function compile(dir: string): Promise<Uint8Array> {
   }
 }
 
-/** The package exports no path to the adapter, so it is found from the package's entry point. */
-export function findAdapter(dir: string): string {
-  return join(resolvePackage(ADAPTER_PACKAGE, dir), '..', '..', 'lib', 'wasi_snapshot_preview1.reactor.wasm')
+/** The adapter from WASI preview 1, which is all that Go speaks, to WASI 0.2. */
+export function readAdapter(): Promise<Uint8Array> {
+  return readFile(shipped('dist', 'wasi_snapshot_preview1.reactor.wasm'))
 }
 
 /** Go's own words for these do not name the remedy. */

@@ -30,7 +30,13 @@ export interface ExtismSettings {
   /** The least level that is logged, from 0 for `trace` to 4 for `error`. */
   logLevel?: number
   maxVarBytes?: number
+  /** It runs under `mortise/extism`, which keeps its variables and has to tell its log from WASI's output. */
+  embedded?: boolean
+  hidesHeaders?: boolean
 }
+
+/** The capabilities by which `mortise/extism` keeps variables. No import has an id of three words. */
+export const VARIABLES = { get: 'embedder.variables.get', set: 'embedder.variables.set' }
 
 /** Extism's own default for all of a plugin's variables. The host holds them, so they have to be bounded. */
 export const MAX_VAR_BYTES = 2 ** 20

@@ -5,8 +5,14 @@ import { Outline } from '../../../meter/outline.ts'
 import { Fault } from '../../../wire/fault.ts'
 import { printable } from '../../../wire/printable.ts'
 import { clip } from '../../../wire/problem.ts'
+import { PREVIEW1_TYPES } from '../../wasi/preview1/signatures.ts'
 import { ENV, ENV_TYPES, type ExtismBlueprint, INITIALIZERS, spell, WASI } from './abi.ts'
 import { WORDS_PAGES } from './words.ts'
+
+const PROVIDED = new Map([
+  [ENV, { owner: 'Extism', types: ENV_TYPES }],
+  [WASI, { owner: 'WASI', types: PREVIEW1_TYPES }],
+])
 
 /** What linking needs to know of a core module, if it is an Extism plugin. */
 export function extismBlueprint(bytes: Uint8Array): ExtismBlueprint {
@@ -29,8 +35,9 @@ export function extismBlueprint(bytes: Uint8Array): ExtismBlueprint {
         throw new Fault('invalid-plugin', `It imports ${printable(clip(`${module}#${name}`, 200))}, ${problem}.`)
       }
       if (item.kind !== 'function') return refuse(`a ${item.kind}. An Extism plugin may import only functions`)
-      if (module === ENV && !Object.hasOwn(ENV_TYPES, name)) refuse('which Extism does not have')
-      if (module === ENV && spell(item.type) !== ENV_TYPES[name]) refuse("with another type than Extism's")
+      const { owner, types } = PROVIDED.get(module) ?? {}
+      if (types && !Object.hasOwn(types, name)) refuse(`which ${owner} does not have`)
+      if (types && spell(item.type) !== types[name]) refuse(`with another type than ${owner}'s`)
       return { module, name, type: item.type }
     }),
     exports: candidates.filter(({ type }) => isCallable(type)).map(({ name }) => name),

@@ -10,7 +10,8 @@ import { LOG_LEVELS } from './abi.ts'
 import type { Blocks } from './blocks.ts'
 import { Http } from './http.ts'
 import { contentOf, inputOf, outputAt } from './payload.ts'
-import { Variables } from './variables.ts'
+import { VariableTable } from './variable-table.ts'
+import { type Variables, variablesOf } from './variables.ts'
 import { INPUT_AT } from './words.ts'
 
 const MAX_MESSAGE_BYTES = 16_384
@@ -19,11 +20,13 @@ const decoder = new TextDecoder()
 
 /** The functions of `extism:host/env`, but for those that words.ts has, and the state of the call behind them. */
 export class Env {
-  readonly variables: Variables
+  /** The variables that the instance keeps itself. */
+  readonly table: VariableTable
   config: Record<string, unknown> = {}
   readonly #machine: Machine
   readonly #blocks: Blocks
   readonly #http: Http
+  readonly #variables: Variables
   readonly #logLevel: number
   #input = 0
   #inputLength = 0
@@ -36,7 +39,8 @@ export class Env {
     this.#blocks = blocks
     this.#http = new Http(machine, blocks)
     this.#logLevel = machine.settings.extism?.logLevel ?? 0
-    this.variables = new Variables(machine)
+    this.table = new VariableTable(machine.settings.extism?.maxVarBytes)
+    this.#variables = variablesOf(machine, this.table)
   }
 
   configure(input: Encoded): void {
@@ -66,7 +70,7 @@ export class Env {
 
   /** Whether a function may suspend the guest. */
   waits(name: string): boolean {
-    return name === 'http_request' || (name.startsWith('var_') && !!this.#machine.settings.extism?.kv)
+    return name === 'http_request' || (name.startsWith('var_') && this.#variables !== this.table)
   }
 
   readonly functions: Record<string, CoreFunction> = {
@@ -83,7 +87,7 @@ export class Env {
     },
     config_get: (key: bigint): bigint => this.#getConfig(this.#blocks.takeText(Number(key))),
     var_get: (key: bigint): Awaitable<bigint> =>
-      after(this.variables.get(this.#blocks.takeText(Number(key))), (value) => this.#addressOf(value)),
+      after(this.#variables.get(this.#blocks.takeText(Number(key))), (value) => this.#addressOf(value)),
     var_set: (key: bigint, value: bigint): Awaitable<void> => this.#setVariable(Number(key), Number(value)),
     http_request: (request: bigint, body: bigint): Awaitable<bigint> =>
       after(this.#http.request(Number(request), Number(body)), BigInt),
@@ -109,7 +113,7 @@ export class Env {
 
   #setVariable(key: number, value: number): Awaitable<void> {
     const blocks = this.#blocks
-    return after(this.variables.set(blocks.takeText(key), value ? blocks.read(value) : undefined), (refusal) => {
+    return after(this.#variables.set(blocks.takeText(key), value ? blocks.read(value) : undefined), (refusal) => {
       if (refusal) this.#error = blocks.store(refusal)
     })
   }
@@ -118,8 +122,8 @@ export class Env {
   #log(level: number, address: bigint): void {
     const message = clip(this.#blocks.takeText(Number(address)), MAX_MESSAGE_BYTES)
     if (level < this.#logLevel) return
-    const entry =
-      level === 0 ? { level: 'debug', message, fields: { trace: true } } : { level: LOG_LEVELS[level], message }
+    const fields = level === 0 || this.#machine.settings.extism?.embedded ? { level: LOG_LEVELS[level] } : null
+    const entry = { level: LOG_LEVELS[level || 1], message, fields }
     this.#machine.ask('call', 'log.write', encode(entry, 'input'), false)
   }
 }

@@ -37,7 +37,7 @@ export class Http {
     const request = { url, method, headers: headers ?? header, body: hasBody ? this.#blocks.read(bodyAt) : undefined }
     return after(this.#machine.call('http.fetch', request, true) as Awaitable<Response>, (response) => {
       this.status = response.status
-      this.headers = JSON.stringify(response.headers)
+      if (!this.#machine.settings.extism?.hidesHeaders) this.headers = JSON.stringify(response.headers)
       return this.#blocks.store(response.body)
     })
   }

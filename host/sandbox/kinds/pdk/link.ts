@@ -11,7 +11,7 @@ import { ENV, type ExtismBlueprint, type Import, INITIALIZERS, isHostFunction, W
 import { Blocks } from './blocks.ts'
 import { Env } from './env.ts'
 import { hostFunction } from './host-function.ts'
-import type { SavedVariables } from './variables.ts'
+import type { SavedVariables } from './variable-table.ts'
 
 /** What a call from the guest into JavaScript costs, before its bytes. */
 const CALL_FUEL = 200
@@ -79,7 +79,7 @@ function programOf(machine: Machine, env: Env, functions: Map<string, Export>, i
   const find = finder(functions)
   const finish = (status?: number): void => machine.take(env.end(status))
   const nothing = (): void => machine.take({})
-  const save = (): Saved => ({ config: env.config, variables: env.variables.save() })
+  const save = (): Saved => ({ config: env.config, variables: env.table.save() })
 
   function phase({ kind, name, input }: Entry): Awaitable<unknown> {
     if (kind === 'lifecycle' && (name === 'init' || name === 'configure')) env.configure(input)
@@ -97,7 +97,7 @@ function programOf(machine: Machine, env: Env, functions: Map<string, Export>, i
       return after(func(), finish)
     },
     mark(): () => boolean {
-      const { variables } = env
+      const variables = env.table
       const saved = variables.save()
       let { revision } = variables
       return (): boolean => {
@@ -109,7 +109,7 @@ function programOf(machine: Machine, env: Env, functions: Map<string, Export>, i
     save,
     load(saved): void {
       env.config = (saved as Saved).config
-      env.variables.load((saved as Saved).variables)
+      env.table.load((saved as Saved).variables)
     },
   }
 }

@@ -1,4 +1,5 @@
 import type { Steps } from '../../../wire/awaitable.ts'
+import { pathOfMount } from '../../kinds/pdk/abi.ts'
 import { nanoseconds } from '../clocks.ts'
 import * as files from '../files.ts'
 import { pathFor, refusal } from '../files.ts'
@@ -90,7 +91,7 @@ function* readFolder(caller: Caller, fd: number, at: number, size: number, cooki
 function mountName({ wasi }: Caller, fd: number): Uint8Array {
   const { isMount, path } = fileAt(wasi, fd)
   if (!isMount) throw refusal('EBADF')
-  return encoder.encode(`/${path}`)
+  return encoder.encode(pathOfMount(path))
 }
 
 function renumber({ wasi }: Caller, from: number, to: number): void {
