@@ -1,10 +1,11 @@
 // Follows docs/authoring.md from an empty folder, with the package that `npm pack` makes. It needs the registries.
 import { execFile } from 'node:child_process'
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { registry } from '../sharing/servers.ts'
 
 const TIMEOUT = 600_000
 
@@ -17,8 +18,8 @@ const env = {
   npm_config_prefer_offline: 'true',
 }
 
-async function shell(script, cwd) {
-  const { stdout } = await promisify(execFile)('bash', ['-ec', script], { cwd, env })
+async function shell(script, cwd, more = {}) {
+  const { stdout } = await promisify(execFile)('bash', ['-ec', script], { cwd, env: { ...env, ...more } })
   return stdout
 }
 
@@ -45,7 +46,7 @@ const EDITS = {
   ],
 }
 
-test.concurrent.for(Object.keys(EDITS))('in %s', { timeout: TIMEOUT }, async (language, { expect }) => {
+test.concurrent.for(Object.keys(EDITS))('in %s', { timeout: TIMEOUT }, async (language, { expect, onTestFinished }) => {
   const folder = join(root, language)
   mkdirSync(folder)
   const output = await shell(steps.replace('--lang rust', `--lang ${language}`), folder)
@@ -62,6 +63,18 @@ test.concurrent.for(Object.keys(EDITS))('in %s', { timeout: TIMEOUT }, async (la
   )
   expect(again).toContain('Hello, AdaLovelace!')
   expect(again).toMatch(/2 passed/)
+
+  // docs/sharing.md takes it from here: published, added in another project, and called there.
+  const npm = await registry(onTestFinished)
+  const [publish, use] = [...readFileSync('docs/sharing.md', 'utf8').matchAll(/```sh\n([^`]*)```/g)].map(
+    ([, code]) => code,
+  )
+  await shell(publish, project, npm.env)
+  const other = join(folder, 'other')
+  mkdirSync(other)
+  expect(await shell(use, other, npm.env)).toContain('Hello, AdaLovelace!')
+  appendFileSync(join(other, 'plugins/hello.wasm'), Uint8Array.of(0, 2, 1, 97))
+  await expect(shell(use.trim().split('\n').at(-1), other, npm.env)).rejects.toThrow('has changed since it was pinned')
 })
 
 test('in rust, with a crate that needs random numbers and more stack', { timeout: TIMEOUT }, async () => {

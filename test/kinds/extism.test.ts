@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, test, vi } from 'vitest'
 import { describe as describeModule } from 'mortise/meter'
+import { describe, expect, test, vi } from 'vitest'
 import { spell } from '../../host/sandbox/kinds/pdk/abi.ts'
 import { PREVIEW1_TYPES } from '../../host/sandbox/wasi/preview1/signatures.ts'
 import { mortise } from '../cli/mortise.ts'
 import { folderWith } from '../project/folder.ts'
+import { connected, overStdio } from '../server/mcp-client.ts'
 import { serving } from '../sharing/servers.ts'
 import { PLACEMENTS, testHost, WAITING } from '../support/host.ts'
 import { extismGuest, IMPORTS, peer, textOf } from './guests.ts'
@@ -106,4 +107,10 @@ test('the command takes text, JSON, files and bytes', async () => {
     call('{"$bytes":"/w=="}', '--json'),
   ])
   expect(printed).toEqual(['plain text\n', '{"a": 1}\n', 'from a file\n', expect.stringContaining('{"$bytes":"/w=="}')])
+})
+
+test('its exports are tools for MCP', async () => {
+  const { call } = await connected(await overStdio([peer('extism-echo')]))
+  const { content, isError } = await call('peer_echo', { input: 'hi' })
+  expect([isError, content]).toEqual([undefined, [{ type: 'text', text: 'hi' }]])
 })

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
+import { RUNAWAY_LIMITS, RUNAWAYS } from '../../host/fuzz/isolation/guests/runaways.ts'
 import { allocator, componentOf } from '../support/guest.ts'
 import { PLACEMENTS, testHost } from '../support/host.ts'
-import { RUNAWAY_LIMITS, RUNAWAYS } from '../support/runaways.ts'
 import { extismGuest } from './guests.ts'
 
 /** The runaways that need nothing of the plugin contract, with the test of their input taken off. */

@@ -2,6 +2,7 @@ import { parse } from '@bytecodealliance/jco-transpile/wasm-tools'
 import { describe, expect, test, vi } from 'vitest'
 import { stringify } from '../../host/wire/json.ts'
 import { mortise } from '../cli/mortise.ts'
+import { connected, overStdio } from '../server/mcp-client.ts'
 import { PLACEMENTS, testHost } from '../support/host.ts'
 import { IMPORTS, peer } from './guests.ts'
 import { mirrored, SAMPLES } from './samples.ts'
@@ -29,6 +30,16 @@ describe.each(['wit-rust', 'wit-js'])('%s', (name) => {
       code: 'failed',
       details: { code: 'err', details: 'red' },
     })
+  })
+
+  test('every type crosses through MCP', async () => {
+    const { client, call } = await connected(await overStdio(['peer', '--project', await mirrored(name)]))
+    const { tools } = await client.listTools()
+    expect(tools.find((tool) => tool.name === 'peer_greet').inputSchema.required).toEqual(['name'])
+    for (const value of JSON.parse(stringify(SAMPLES))) {
+      const result = await call('peer_api_relay', { value })
+      expect(result.structuredContent, result.content[0].text).toEqual(value)
+    }
   })
 
   test('every type crosses through the command', async () => {

@@ -1,22 +1,24 @@
 // A web server and an npm registry, on the loopback address.
 import { createHash } from 'node:crypto'
 import { once } from 'node:events'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { packTar } from 'modern-tar'
 import { onTestFinished } from 'vitest'
-import { tempFolder } from '../support/host.ts'
 
 /** The origin of a server that lasts until the test ends. */
-export async function serving(handler) {
+export async function serving(handler, onFinished = onTestFinished) {
   const server = createServer(handler).listen(0, '127.0.0.1')
   await once(server, 'listening')
-  onTestFinished(() => void server.close().closeAllConnections())
+  onFinished(() => void server.close().closeAllConnections())
   return `http://127.0.0.1:${server.address().port}`
 }
 
 /** It takes `npm publish`, and `put` for packages that are made by hand. `env` points npm at it, and at nothing else. */
-export async function registry() {
+export async function registry(onFinished = onTestFinished) {
   const packages = new Map()
   const tarballs = []
   function keep(json, tarball) {
@@ -33,7 +35,7 @@ export async function registry() {
     }
     const body = tarballs[/^-\/(\d+)\.tgz$/.exec(path)?.[1]] ?? JSON.stringify(packages.get(path))
     response.writeHead(body ? 200 : 404).end(body ?? '{}')
-  })
+  }, onFinished)
   async function put(json, files = {}) {
     const entries = Object.entries({ 'package.json': JSON.stringify(json), ...files }).map(([name, body]) => ({
       header: { name: `package/${name}`, size: Buffer.byteLength(body) },
@@ -41,7 +43,9 @@ export async function registry() {
     }))
     keep(json, gzipSync(await packTar(entries)))
   }
-  const home = tempFolder()
+  const home = mkdtempSync(join(tmpdir(), 'mortise-npm-'))
+  onFinished(() => rmSync(home, { recursive: true }))
+  writeFileSync(join(home, 'npmrc'), `${origin.replace('http:', '')}/:_authToken=test\n`)
   const settings = { registry: origin, cache: home, userconfig: `${home}/npmrc`, update_notifier: 'false' }
   const env = Object.fromEntries(
     Object.entries({ ...settings, noproxy: '127.0.0.1' }).flatMap(([key, value]) => [
@@ -49,5 +53,5 @@ export async function registry() {
       [`NPM_CONFIG_${key.toUpperCase()}`, value],
     ]),
   )
-  return { origin, put, packages, env, npmrc: settings.userconfig }
+  return { put, env }
 }
