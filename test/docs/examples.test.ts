@@ -9,7 +9,14 @@ const run = promisify(execFile)
 const node = (version) => join(ROOT, `.toolchains/node${version}/bin/node`)
 
 /** The `js` blocks of these pages are one program each, and a comment after a `console.log` is what that prints. */
-const PAGES = ['README.md', 'docs/embedding.md', 'docs/applications.md', 'docs/services.md']
+const PAGES = [
+  'README.md',
+  'docs/embedding.md',
+  'docs/applications.md',
+  'docs/services.md',
+  'docs/extism.md',
+  'docs/wit.md',
+]
 
 test.each(PAGES.flatMap((page) => [20, 26].map((version) => [page, version])))(
   '%s runs on Node %i',
@@ -20,7 +27,7 @@ test.each(PAGES.flatMap((page) => [20, 26].map((version) => [page, version])))(
     const cwd = tempFolder()
     mkdirSync(join(cwd, 'node_modules'))
     symlinkSync(ROOT, join(cwd, 'node_modules/mortise'))
-    symlinkSync(join(ROOT, 'plugins'), join(cwd, 'plugins'))
+    for (const folder of ['plugins', 'test']) symlinkSync(join(ROOT, folder), join(cwd, folder))
     writeFileSync(join(cwd, 'example.mjs'), source)
     const { stdout, stderr } = await run(node(version), ['example.mjs'], {
       cwd,
