@@ -84,6 +84,8 @@ export interface World {
   poll(): Awaitable<boolean>
   /** Takes the guest's result, which may be a view of its memory and is good only until this returns. */
   take(result: Result): void
+  /** In place of `take`, for a new value within the limits, where nothing on its way needs it as bytes. */
+  takeValue?(value: unknown): void
   /** For a guest on another thread, which cannot poll: says when it must stop. */
   watch(onStop: () => void): Disposer
 }

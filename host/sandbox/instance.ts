@@ -77,6 +77,10 @@ export class SandboxInstance implements Instance, World {
     }
   }
 
+  takeValue(value: unknown): void {
+    this.#output = value ?? null
+  }
+
   watch(onStop: () => void): Disposer {
     return this.#call.watch(onStop)
   }

@@ -77,6 +77,13 @@ export class Machine implements Guest {
     this.#world.take(result)
   }
 
+  /** `take`, for an adapter that has lifted the output already. */
+  takeValue(value: unknown): void {
+    const world = this.#world
+    if (world.takeValue) world.takeValue(value)
+    else world.take({ value: encode(value, 'output') })
+  }
+
   /** Ends the guest from inside an import, with a trap that it cannot catch. */
   readonly fail = (error: unknown): never => {
     this.#failure ??= error

@@ -19,7 +19,7 @@ describe.each(['wit-rust', 'wit-js'])('%s', (name) => {
       return next(call)
     })
     const plugin = await host.load(peer(name), { grant: 'all', placement })
-    for (const value of SAMPLES) expect(await host.call('peer.api.relay', { value })).toEqual(value)
+    for (const value of SAMPLES) expect(await host.call('peer.api.relay', { value })).toStrictEqual(value)
     expect(seen).toEqual(SAMPLES)
     expect([await plugin.call('count', {}), await plugin.call('count', {})].join()).toBe('1,2')
     expect(await plugin.call('greet', { name: 'Ada' })).toBe('Hello, Ada!')

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import { isMapping } from '../../kernel/fields.ts'
 import type { Host } from '../../kernel/host.ts'
 import { newId } from '../../kernel/ids.ts'
@@ -49,7 +50,13 @@ export function toolServer(host: Host, catalog: Catalog, { logs }: { logs: boole
     const level = logs && (sessionLevel ?? (mcpReq.envelope as Record<string, unknown>)?.[LOG_LEVEL_META_KEY])
     const stopLogs = level ? forwardLogs(host, mcpReq, options, level) : undefined
     try {
-      return resultOf(await host.call(id, fromJson(wrapped ? given.input : given), options), tool)
+      const value = await host.call(id, fromJson(wrapped ? given.input : given), options)
+      // Extism has only bytes, and most of its plugins mean them as text.
+      const isText =
+        value instanceof Uint8Array &&
+        host.kernel.registry.find(id)?.plugin?.release.driver?.kind === 'extism' &&
+        isUtf8(value)
+      return resultOf(isText ? new TextDecoder().decode(value) : value, tool)
     } catch (error) {
       return failureOf(Fault.from(error))
     } finally {

@@ -1,5 +1,5 @@
 import { type Awaitable, after, attempt } from '../../../wire/awaitable.ts'
-import { decode, encode } from '../../../wire/codec.ts'
+import { decode } from '../../../wire/codec.ts'
 import { Fault } from '../../../wire/fault.ts'
 import { stringify } from '../../../wire/json.ts'
 import { clip, describe, isPlain, Misfit } from '../../../wire/problem.ts'
@@ -45,7 +45,7 @@ const namesOf = (plan: Plan, func: WitFunc): string[] => plan.funcTypes[func.typ
 function exporting(plan: Plan, func: WitFunc, linked: LinkedExport, machine: Machine): Run {
   const names = namesOf(plan, func)
   const mayFail = outcomeOf(plan, func).err !== undefined
-  const finish = (value: unknown): void => machine.take(resultOf(value, mayFail))
+  const finish = (value: unknown): void => hand(machine, value, mayFail)
   return ({ input }) => {
     let output: Awaitable<unknown>
     try {
@@ -72,18 +72,20 @@ function argumentsOf(input: unknown, names: string[]): unknown[] {
   return names.map((name) => (Object.hasOwn(fields, name) ? fields[name] : undefined))
 }
 
-function resultOf(value: unknown, mayFail: boolean): Result {
+function hand(machine: Machine, value: unknown, mayFail: boolean): void {
   try {
-    if (!mayFail) return { value: encode(value, 'output') }
-    const { tag, val } = value as Tagged
-    if (tag === 'ok') return { value: encode(val, 'output') }
-    const words =
-      typeof val === 'string' ? val : `It returned an error${val === undefined ? '.' : `: ${stringify(val)}`}`
-    return failing('err', clip(words, MAX_MESSAGE_LENGTH), val)
+    if (!mayFail) machine.takeValue(value)
+    else if ((value as Tagged).tag === 'ok') machine.takeValue((value as Tagged).val)
+    else machine.take(failureOf((value as Tagged).val))
   } catch (error) {
     // Lifting counts a value in its own way, so one near the limit can pass there and not here.
-    return refusing(Fault.from(error, 'invalid-output'))
+    machine.take(refusing(Fault.from(error, 'invalid-output')))
   }
+}
+
+function failureOf(err: unknown): Result {
+  const words = typeof err === 'string' ? err : `It returned an error${err === undefined ? '.' : `: ${stringify(err)}`}`
+  return failing('err', clip(words, MAX_MESSAGE_LENGTH), err)
 }
 
 function importing(plan: Plan, func: WitFunc, id: string, machine: Machine): ValueBinding {
