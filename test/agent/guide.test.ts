@@ -47,15 +47,20 @@ test("the guide's project gives the model those tools and settings", async () =>
   expect(readProject(example('agent-plugins.md', 'yaml'), 'mortise.yaml').agent).toMatchObject({ loop: 'planner' })
 })
 
-test('the package holds each plugin that the agent adds, built', async () => {
+test('the package holds each plugin that the agent adds, with its binary', async () => {
   const { host } = await testAgent([], { grant: ['net:api.example.com'] })
   const folders = [...host.kernel.plugins].flatMap(({ release }) => release.package.path ?? [])
   const wanted = folders.flatMap((path) =>
     ['manifest.yaml', 'plugin.wasm'].map((file) => relative(ROOT, join(path, file))),
   )
-  const { stdout } = await promisify(execFile)('npm', ['pack', '--dry-run', '--ignore-scripts', '--json'], {
-    cwd: ROOT,
+  // Without its scripts, since some versions of npm run `prepare` whatever they are told, and that rebuilds dist.
+  const packaged = { ...JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')), scripts: {} }
+  const cwd = folderWith({
+    'package.json': JSON.stringify(packaged),
+    '.gitignore': readFileSync(join(ROOT, '.gitignore')),
+    ...Object.fromEntries(wanted.map((file) => [file, ''])),
   })
+  const { stdout } = await promisify(execFile)('npm', ['pack', '--dry-run', '--json'], { cwd })
   expect(folders).toHaveLength(6)
   expect(stdout.match(/(?<="path": ")[^"]+/g)).toEqual(expect.arrayContaining(wanted))
 })
