@@ -1,5 +1,6 @@
 import type { KernelOptions } from '../kernel/kernel.ts'
 import { takeTurnsBy } from '../kernel/time.ts'
+import type { ServiceOptions } from './bundled.ts'
 
 const agent = globalThis.navigator?.userAgent ?? ''
 
@@ -22,16 +23,23 @@ const WORKERD: KernelOptions = {
   supervision: { health: Infinity },
 }
 
+/** Each job holds a timer, and at 10,000 timers workerd refuses the host its own. */
+export const MAX_PENDING_JOBS: number | undefined = IS_WORKERD ? 100 : undefined
+
+/** Storage that is kept in memory counts against a Worker's, and any plugin can fill it with the results of jobs. */
+const STORAGE_IN_MEMORY = '8MiB'
+
 /** No other runtime says how much memory there is. A page or a small server can spare this much. */
 const ELSEWHERE: KernelOptions = { memory: '1GiB' }
 
 /** The options, over the defaults of the runtime that this is. */
-export function withDefaults(options: KernelOptions): KernelOptions {
+export function withDefaults(options: KernelOptions & ServiceOptions): KernelOptions {
+  const isInMemory = !options.store || 'inMemory' in options.store
   const { limits, memory, supervision } = IS_WORKERD ? WORKERD : ELSEWHERE
   const given = Object.entries(options.limits ?? {}).filter(([, value]) => value !== undefined)
   return {
     ...options,
-    limits: { ...limits, ...Object.fromEntries(given) },
+    limits: { ...limits, ...(isInMemory && { storage: STORAGE_IN_MEMORY }), ...Object.fromEntries(given) },
     memory: options.memory ?? memory,
     supervision: { ...supervision, ...options.supervision },
   }

@@ -51,11 +51,13 @@ const isPending = (bytes?: Uint8Array): boolean => (unpack(bytes) as Stored | nu
 export class Jobs {
   readonly #kernel: Kernel
   readonly #records: Records
+  readonly #maxPending: number
   /** By owner and by id. They outlast a restart of the plugin, as the jobs do. */
   readonly #alarms = new Map<string, Map<string, Disposer>>()
 
-  constructor(kernel: Kernel, store: Store, quota: Quota) {
+  constructor(kernel: Kernel, store: Store, quota: Quota, maxPending: number = MAX_PENDING) {
     this.#kernel = kernel
+    this.#maxPending = maxPending
     this.#records = new Records('job', kernel, store, quota)
     const { registry } = kernel
     const { waits } = store
@@ -111,8 +113,8 @@ export class Jobs {
     const { clock } = this.#kernel
     const alarms = this.#alarms.get(owner.name) ?? new Map<string, Disposer>()
     this.#alarms.set(owner.name, alarms)
-    if (alarms.size >= MAX_PENDING) {
-      throw new Fault('overloaded', `${owner.name} has ${MAX_PENDING} pending jobs, which is the most. Complete some.`)
+    if (alarms.size >= this.#maxPending) {
+      throw new Fault('overloaded', `${owner.name} has ${alarms.size} pending jobs, which is the most. Complete some.`)
     }
     const expiry = Math.ceil(clock.now() + ttl).toString(16)
     const id = `${owner.name}:${expiry.padStart(12, '0')}-${crypto.randomUUID()}`

@@ -52,7 +52,8 @@ export async function launcher(folder: string, programs: string[]) {
         .finally(close)
       return { whole: performance.now() - start, ...result }
     },
-    Deno: script([...DENO, '--allow-read', '--no-code-cache']),
+    // Extism reads that variable as it loads.
+    Deno: script([...DENO, '--allow-read', '--allow-env=__MINIMATCH_TESTING_PLATFORM__', '--no-code-cache']),
     Bun: script(BUN),
     async Chromium(program) {
       // Each page has a context of its own, with nothing in its caches.

@@ -133,6 +133,7 @@ const OWN = {
     redirects: FOLLOWS,
     'a large value': 'too-large',
     project: PROJECT,
+    hoarding: ['ok', 'ok', 'storage', 'overloaded'],
     defaults: [
       ['out-of-fuel', 5e8],
       ['out-of-memory', 32 * 2 ** 20],

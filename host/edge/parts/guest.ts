@@ -7,6 +7,7 @@ import { Jobs } from '../../services/job.ts'
 import { serveTimer } from '../../services/timer.ts'
 import { serveAbsent } from '../absent.ts'
 import type { Service } from '../bundled.ts'
+import { MAX_PENDING_JOBS } from '../runtime.ts'
 import { memoryStore } from '../stores/memory.ts'
 
 export { checksOf } from '../checks.ts'
@@ -16,6 +17,6 @@ export { codeOf } from '../modules.ts'
 export const basics: Service = (kernel, { env = {}, store = memoryStore() }, shared) => {
   for (const serve of [serveTimer, serveContext, serveAdmin]) serve(kernel)
   serveEnv(kernel, env)
-  shared.jobs = new Jobs(kernel, store, shared.quota)
+  shared.jobs = new Jobs(kernel, store, shared.quota, MAX_PENDING_JOBS)
   serveAbsent(kernel.registry)
 }

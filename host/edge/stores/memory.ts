@@ -28,14 +28,16 @@ function placeOf(keys: string[], key: string): number {
 }
 
 /**
- * Keeps data for as long as this object lives: for tests, and for plugins that use `kv` as a cache.
+ * Keeps data for as long as this object lives: for tests, and for plugins that use `kv` as a cache. The default limit
+ * on a plugin's storage is then 8 MiB.
  *
  * @example
- * const host = await createHost({ store: memoryStore(), limits: { storage: '8MiB' } })
+ * const host = await createHost({ store: memoryStore() })
  */
-export function memoryStore(): Store {
+export function memoryStore(): Store & { inMemory: true } {
   const spaces = new Map<string, Space>()
   return {
+    inMemory: true,
     get: (space, key) => spaces.get(space)?.values.get(key),
     size: (space) => spaces.get(space)?.size ?? 0,
     clear: (space) => void spaces.delete(space),

@@ -236,11 +236,27 @@ const SCENARIOS = {
   },
 
   async defaults({ createHost, plugin }) {
-    const host = await createHost()
+    // A workerd on this machine has a clock that moves. Cloudflare's stands still, so no timeout may help here.
+    const host = await createHost({ limits: { timeout: 'none' } })
     const probe = await host.load(plugin('bare'))
     const outcomes = [await probe.tryCall('bare.spin', {}), await probe.tryCall('bare.hog', { bytes: 40 * 2 ** 20 })]
     await host.close()
     return outcomes.map(({ fault }) => [fault.code, fault.details.value])
+  },
+
+  /** Jobs need no grant, and each holds a timer and its result. */
+  async hoarding({ createHost, plugin }) {
+    const host = await createHost({ store: undefined })
+    const probe = await host.load(plugin('bare'))
+    const ask = (capability, input) => probe.call('bare.call', { capability, input })
+    const results = []
+    for (let count = 0; count < 3; count++) {
+      const { id } = (await ask('job.defer')).value
+      results.push((await ask('job.complete', { id, value: new Uint8Array(3 * 2 ** 20) })).fault?.details.limit ?? 'ok')
+    }
+    const { last } = await probe.call('bare.repeat', { capability: 'job.defer', times: 200 })
+    await host.close()
+    return [...results, codeOf(last)]
   },
 
   /** It leaves its host open, as a request that ends in a hurry would. */
