@@ -2,11 +2,12 @@ import type { Registry } from '../kernel/calls/registry.ts'
 import { readUrl } from '../services/http/request.ts'
 import { addressOf } from '../services/http/transport.ts'
 import { Fault } from '../wire/fault.ts'
+import { asText } from '../wire/problem.ts'
 
 type Needs = (input: { url?: string } | null) => string[]
 
 const netNeeds: Needs = (input) => {
-  const url = readUrl(String(input?.url))
+  const url = readUrl(asText(input?.url))
   return url ? [`net:${addressOf(url)}`] : []
 }
 

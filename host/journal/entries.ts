@@ -157,6 +157,13 @@ const REQUIRED = new Map(
   } satisfies Record<Line['type'], object>).map(([type, fields]) => [type, Object.entries(fields)]),
 )
 
+/** The fields that hold one of a few words, by the type of their entry. */
+const CHOICES: Partial<Record<Line['type'], [key: string, words: string[]]>> = {
+  enter: ['kind', ['call', 'event', 'lifecycle'] satisfies CallKind[]],
+  ask: ['op', ['call', 'begin', 'next', 'cancel', 'emit', 'dispatch'] satisfies Request['op'][]],
+  exit: ['end', ['returned', 'spent', 'stopped', 'fuel', 'memory', 'crashed'] satisfies Exit['end'][]],
+}
+
 export const JOURNAL: LogKind<Line> = {
   name: 'journal',
   version: 1,
@@ -164,6 +171,8 @@ export const JOURNAL: LogKind<Line> = {
     const required = REQUIRED.get(line.type)
     if (!required) return `a journal has no entries of the type ${line.type.slice(0, 40)}`
     for (const [key, type] of required) if (typeof line[key as keyof Line] !== type) return `its ${key} is no ${type}`
+    const [key, words] = CHOICES[line.type] ?? []
+    if (words && !words.includes(line[key as keyof Line])) return `its ${key} is none of ${words.join(', ')}`
     const { fault, crash, limits } = line as Pick<ExitLine, 'fault' | 'crash'> & Pick<EnterLine, 'limits'>
     if (!isFaultIfAny(fault) || !isFaultIfAny(crash)) return 'its fault lacks a code or a message'
     const hasLimits = !limits || (typeof limits.fuel === 'number' && typeof limits.memory === 'number')

@@ -6,6 +6,7 @@ import { formatSize } from '../wire/units.ts'
 
 /** Deeper than any schema that people write, and far from the end of the stack. */
 const MAX_DEPTH = 64
+const TOO_DEEP = `This is nested more than ${MAX_DEPTH} levels deep.`
 /** A reader fixes the first few mistakes and runs again. */
 const MAX_REPORTED = 10
 
@@ -37,7 +38,7 @@ function plainValue(root: unknown, maxSize: number, refuse: Refuse): unknown {
 
   const convert = (node: unknown, depth: number): unknown => {
     if (!isNode(node)) return null
-    if (depth > MAX_DEPTH) refuse(node, `This is nested more than ${MAX_DEPTH} levels deep.`)
+    if (depth > MAX_DEPTH) refuse(node, TOO_DEEP)
     room -= isScalar(node) ? 1 + String(node.value).length : 1
     if (room < 0) refuse(node, 'Aliases repeat this so often that the file is too large. Use fewer of them.')
     if (isAlias(node)) {
@@ -81,8 +82,24 @@ function spell(path: Path): string {
 
 const PARSER_ADVICE: Record<string, string> = {
   MULTIPLE_DOCS: 'A second document starts here. Remove the --- line.',
-  RESOURCE_EXHAUSTION: `This is nested more than ${MAX_DEPTH} levels deep.`,
+  RESOURCE_EXHAUSTION: TOO_DEEP,
   BAD_ALIAS: 'A * on its own is read as an alias. Write "*".',
+}
+
+/** Nothing, if the stack overflows. The library reports that for brackets, but throws as it leaves nested blocks. */
+function parse(source: string, lineCounter: LineCounter): ReturnType<typeof parseDocument> | undefined {
+  try {
+    return parseDocument(source, {
+      lineCounter,
+      schema: 'core',
+      resolveKnownTags: false,
+      uniqueKeys: false,
+      prettyErrors: false,
+    })
+  } catch (error) {
+    if (error instanceof RangeError) return undefined
+    throw error
+  }
 }
 
 /**
@@ -107,13 +124,7 @@ export function readDocument<T>(text: string, file: string, { schema, code, maxS
   if (text.length > maxSize) refuse(null, `The file is larger than ${formatSize(maxSize)}.`)
   if (text.includes('\0')) refuse(null, 'The file is not UTF-8 text. Save it as UTF-8.')
   const source = text.replace(/^\uFEFF/, '').replace(/\r(?!\n)/g, '\n')
-  const { contents, errors, warnings } = parseDocument(source, {
-    lineCounter,
-    schema: 'core',
-    resolveKnownTags: false,
-    uniqueKeys: false,
-    prettyErrors: false,
-  })
+  const { contents, errors, warnings } = parse(source, lineCounter) ?? refuse(lineCounter.lineStarts.at(-1), TOO_DEEP)
   const [error] = [...errors, ...warnings]
   const pasted = error ? source.search(/(?:^|[:-])\u00a0/m) : -1
   if (pasted >= 0) refuse(pasted, 'There is a no-break space here, as from a web page. Type a plain space.')

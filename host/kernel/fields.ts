@@ -1,7 +1,9 @@
 // The parts from which the schemas of manifests and project files are made, each with a message for people.
+
 import * as v from 'valibot'
 import { Fault } from '../wire/fault.ts'
 import { suggest } from '../wire/nearest.ts'
+import { asText } from '../wire/problem.ts'
 import { LIMIT_NAMES, type Limits, parseLimit } from './limits.ts'
 
 /** A schema that takes whatever the file holds, and gives a `T`. */
@@ -47,7 +49,7 @@ export function table<T>(value: Field<T>): Field<Record<string, T>> {
 
 export function oneOf<const T extends string>(choices: readonly T[]): Field<T> {
   const message = (issue: { input: unknown }): string =>
-    expected(`one of ${choices.join(', ')}`)(issue) + suggest(String(issue.input), choices)
+    expected(`one of ${choices.join(', ')}`)(issue) + suggest(asText(issue.input), choices)
   return v.picklist(choices, message) as Field<T>
 }
 

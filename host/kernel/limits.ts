@@ -1,5 +1,6 @@
 import { Fault } from '../wire/fault.ts'
 import { suggest } from '../wire/nearest.ts'
+import { asText } from '../wire/problem.ts'
 import { parseCount, parseDuration, parseSize } from '../wire/units.ts'
 
 /** What a plugin may use. Sizes are in bytes and times in milliseconds, and `Infinity` is no limit. */
@@ -87,7 +88,7 @@ export const LIMIT_NAMES = Object.keys(FIELDS) as (keyof Limits)[]
 
 /** One limit as a number. The fault does not name the limit, since each caller has its own word for it. */
 export function parseLimit(name: keyof Limits, value: number | string): number {
-  if (value === Infinity || String(value).toLowerCase() === 'none') return Infinity
+  if (value === Infinity || asText(value).toLowerCase() === 'none') return Infinity
   const { parse, least } = FIELDS[name]
   const amount = parse(value)
   if (amount < least) throw new Fault('invalid-input', `${value} leaves nothing to run on. For no limit, write none.`)

@@ -2,6 +2,7 @@ import satisfies from 'semver/functions/satisfies.js'
 import validRange from 'semver/ranges/valid.js'
 import * as v from 'valibot'
 import { Fault } from '../wire/fault.ts'
+import { asText } from '../wire/problem.ts'
 import type { Schema } from '../wire/schema.ts'
 import { type Path, readDocument } from './document.ts'
 import {
@@ -47,7 +48,7 @@ const name = parsed(text, checkName)
 
 const version = checked(v.unknown(), (value) => {
   if (typeof value === 'string' && /^\d\S*$/.test(value) && satisfies(value, '*', { includePrerelease: true })) return
-  const [major, minor = 0, patch = 0] = String(value).match(/\d{1,9}/g) ?? [1]
+  const [major, minor = 0, patch = 0] = asText(value).match(/\d{1,9}/g) ?? [1]
   return `A version has three numbers, such as ${[major, minor, patch].map(Number).join('.')}.`
 }) as Field<string>
 

@@ -1,4 +1,5 @@
 // A bare binary has no manifest. One is made from its exports, and its operator's grants stand as what it declares.
+
 import { basename } from 'node:path'
 import type { LoadOptions } from '../kernel/driver.ts'
 import { DECLARED_UNDER } from '../kernel/grants.ts'
@@ -8,6 +9,7 @@ import { PAGE_BYTES } from '../meter/format.ts'
 import type { ExtismBlueprint } from '../sandbox/kinds/pdk/abi.ts'
 import { type Surface, surfaceOf } from '../sandbox/kinds/surface.ts'
 import { Fault } from '../wire/fault.ts'
+import { asText } from '../wire/problem.ts'
 import { sha256 } from './cache.ts'
 import { preparedOf } from './compile.ts'
 import type { Declared } from './extism-manifest.ts'
@@ -95,7 +97,7 @@ export function nameOfFile(path: string): string {
 /** Grants that are malformed are passed over here, and refused when the plugin is registered. */
 function declarationsOf(grants: readonly string[], open?: string[]): string[] {
   return grants
-    .flatMap((words) => readPermission(String(words)) ?? [])
+    .flatMap((words) => readPermission(asText(words)) ?? [])
     .filter(({ kind }) => (open ? open.includes(kind) : !DECLARED_UNDER[kind]))
     .map((one) => wordsOf(one.kind === 'secret' ? { kind: 'secret', name: one.name } : one))
 }

@@ -25,6 +25,7 @@ import {
 import { checkName } from '../kernel/manifest.ts'
 import { parseGrant, wordsOf } from '../kernel/permission.ts'
 import { Fault } from '../wire/fault.ts'
+import { asText } from '../wire/problem.ts'
 import { parseDuration, parseSize } from '../wire/units.ts'
 import { agentField } from './agent-field.ts'
 import { MAX_PROJECT_SIZE, type McpEntry, type Project, type Settings } from './project.ts'
@@ -35,7 +36,7 @@ const version = checked(
 ) as Field<1>
 
 const refuseAll = (value: unknown): unknown => {
-  if (![value].flat().some((words) => String(words).toLowerCase() === 'all')) return value
+  if (![value].flat().some((words) => asText(words).toLowerCase() === 'all')) return value
   const reason = 'all is not accepted here, since an update of the plugin could widen it'
   throw new Fault('invalid-input', `${reason}. List each grant: mortise inspect shows what the plugin asks for.`)
 }

@@ -134,7 +134,7 @@ function failureOf(fault: GuestFault, byLinker: boolean): Fault {
     return new Fault(code as FaultCode, message, { details: details && decode(details, 'output') })
   }
   const own = details === undefined ? { code } : { code, details: decode(details, 'output') }
-  return new Fault('failed', message, { details: own, transient })
+  return new Fault('failed', message || 'The plugin failed, and gave no message.', { details: own, transient })
 }
 
 function pastAllowance(plugin: string): Fault {

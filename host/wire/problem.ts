@@ -37,6 +37,11 @@ export function describe(value: unknown): string {
   return `an instance of ${clip(String(Object.getPrototypeOf(value).constructor?.name || 'a class'), 60)}`
 }
 
+/** `String` for a value from outside, where that would throw for an object with the key `toString`. */
+export function asText(value: unknown): string {
+  return typeof value === 'object' ? describe(value) : String(value)
+}
+
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : plural}`
 }

@@ -1,4 +1,5 @@
 import { Fault } from './fault.ts'
+import { asText } from './problem.ts'
 
 /** Units as they are printed, smallest first. */
 type Scale = [unit: string, factor: number][]
@@ -14,11 +15,11 @@ const QUANTITY = /^((?:\d+(?:_\d+)*(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?) *([a-z]*)$/
 function parser(scale: Scale, expected: string): (value: number | string) => number {
   const factors = new Map([['', 1], ...scale.map(([unit, factor]) => [unit.toLowerCase(), factor] as const)])
   return (value) => {
-    const [, digits = '', unit = '?'] = QUANTITY.exec(String(value).trim().toLowerCase()) ?? []
+    const [, digits = '', unit = '?'] = QUANTITY.exec(asText(value).trim().toLowerCase()) ?? []
     const amount = Number(digits.replaceAll('_', '')) * (factors.get(unit) ?? Number.NaN)
     if (amount <= Number.MAX_SAFE_INTEGER) return Math.round(amount)
     const reason = Number.isNaN(amount) ? `is not ${expected}` : 'is too large'
-    throw new Fault('invalid-input', `${JSON.stringify(String(value).slice(0, 40))} ${reason}.`)
+    throw new Fault('invalid-input', `${JSON.stringify(asText(value).slice(0, 40))} ${reason}.`)
   }
 }
 

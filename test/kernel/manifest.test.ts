@@ -82,6 +82,7 @@ describe('a mistake is placed and explained', () => {
     ['permissions: [secret:K@a.com]', '4: permissions[0]: Write secret:K.'],
     ['limits:\n  memory: lots', '5: limits.memory: "lots" is not a size'],
     ['instances: percall', '4: instances: Expected one of single, pool, per-call, and found "percall". Did you'],
+    ['instances: { toString: 1 }', '4: instances: Expected one of single, pool, per-call, and found a mapping.'],
     ['depends: [{ name: a, version: 1.10 }]', '4: depends[0].version: Expected a range of versions in quotes'],
     ['depends: [{ name: a, version: newest }]', '4: depends[0].version: "newest" is not a range'],
     ['mortise: ">=99"', '4: mortise: This plugin needs Mortise >=99'],
@@ -97,6 +98,7 @@ describe('a mistake is placed and explained', () => {
   test.each([
     ['1.0.0', '1.0', '2: version: A version has three numbers, such as 1.0.0.'],
     ['1.0.0', 'v2.1.0', '2: version: A version has three numbers, such as 2.1.0.'],
+    ['1.0.0', '[{ toString: 1 }]', '2: version: A version has three numbers'],
     ['notes', 'KV', '1: name: A plugin cannot be named "KV": Mortise reserves that name.'],
     ...['../a.wasm', 'a/../../b.wasm', '/a.wasm', 'C:a.wasm', '..\\a.wasm', '""'].map((path) => [
       'plugin.wasm',
@@ -117,6 +119,7 @@ const doubling = Array.from({ length: 25 }, (_, n) => `  k${n + 1}: &k${n + 1} [
 test.each([
   ['size', `description: ${'a'.repeat(300_000)}`, 'larger than 256 KiB'],
   ['nesting', `config: ${'['.repeat(10_000)}${']'.repeat(10_000)}`, 'more than 64 levels'],
+  ['nesting in blocks', `config:\n  ${'- '.repeat(20_000)}a\nuses: []`, 'more than 64 levels'],
   ['an alias inside its own anchor', 'config: &a { not: *a }', 'more than 64 levels'],
   ['aliases that double', `config:\n  k0: &k0 some text\n${doubling}`, 'Aliases repeat this'],
   ['declarations', `uses: [${'a.b,'.repeat(257)}]`, 'List at most 256'],

@@ -1,4 +1,5 @@
 import { isServiceId } from '../../kernel/manifest.ts'
+import { asText } from '../../wire/problem.ts'
 import type { AskLine, Line } from '../entries.ts'
 import { INPUT, readable, VALUE } from '../spelling.ts'
 
@@ -17,7 +18,7 @@ export function sensitiveIn(lines: Line[]): string[] {
   for (const line of lines) {
     if (line.type === 'plugin') plugins.set(line.release, line.plugin)
     for (const [what, names] of holdingsOf(line, plugins)) {
-      for (const name of names) if (name !== undefined) held.set(what, (held.get(what) ?? new Set()).add(String(name)))
+      for (const name of names) if (name !== undefined) held.set(what, (held.get(what) ?? new Set()).add(asText(name)))
     }
   }
   return [...held].map(([what, names]) => {
@@ -61,9 +62,9 @@ function askedIn(ask: AskLine): Holding {
   if (name === 'call.context') return ["the call's values", Object.keys(fieldsOf(value.values))]
   const holdings: Record<string, Holding> = {
     env: ['the values of the variables', [input.name]],
-    http: ['requests to and responses from', [URL.parse(String(input.url))?.host]],
+    http: ['requests to and responses from', [URL.parse(asText(input.url))?.host]],
     fs: ['the names and contents of the files', [input.path, input.from, input.to]],
-    kv: ['what kv holds under', [input.key ?? `${input.prefix ?? ''}*`]],
+    kv: ['what kv holds under', [input.key ?? `${asText(input.prefix ?? '')}*`]],
     context: ['the context sections', [input.section]],
   }
   const [service] = name.split('.')

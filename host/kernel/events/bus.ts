@@ -1,5 +1,6 @@
 import { type Awaitable, perform, type Steps, wait } from '../../wire/awaitable.ts'
 import { Fault, type FaultData } from '../../wire/fault.ts'
+import { asText } from '../../wire/problem.ts'
 import type { Call } from '../calls/call.ts'
 import type { Kernel } from '../kernel.ts'
 import { isId } from '../pattern.ts'
@@ -127,7 +128,7 @@ export class Bus {
 function checkTopic(topic: string): string {
   if (typeof topic === 'string' && isId(topic)) return topic
   const advice = 'Join words of letters, digits, _ and - with dots, as in task.completed.'
-  throw new Fault('invalid-input', `${JSON.stringify(String(topic).slice(0, 80))} is not a topic. ${advice}`)
+  throw new Fault('invalid-input', `${JSON.stringify(asText(topic).slice(0, 80))} is not a topic. ${advice}`)
 }
 
 function runaway(topic: string): Fault {

@@ -1,5 +1,5 @@
 import { Fault } from '../fault.ts'
-import { describe, isPlain, phrase, step } from '../problem.ts'
+import { asText, describe, isPlain, phrase, step } from '../problem.ts'
 import type { Schema } from '../schema.ts'
 import { KEYWORDS, type Keywords } from './keywords.ts'
 
@@ -41,7 +41,7 @@ export class SchemaDocument {
   /** `builtIn` gives the documents that a schema may refer to without containing them. */
   constructor(schema: Schema, builtIn: (url: string) => unknown) {
     this.#builtIn = builtIn
-    this.#isDraft7 = typeof schema === 'object' && String(schema?.$schema).includes('draft-07')
+    this.#isDraft7 = typeof schema === 'object' && asText(schema?.$schema).includes('draft-07')
     this.root = this.#read(schema, '', '', 'schema:/')
   }
 
