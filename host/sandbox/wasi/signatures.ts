@@ -46,7 +46,7 @@ const HTTP_ERROR = `variant { DNS-timeout, DNS-error(record { rcode: option<stri
   configuration-error, internal-error(option<string>) }`
 
 /** Each interface with a line for each function. A method's first parameter, `self`, is left out. */
-const INTERFACES: Record<string, string> = {
+export const INTERFACES: Record<string, string> = {
   'io/poll': `
     pollable.ready() -> bool
     pollable.block()
@@ -184,7 +184,7 @@ const INTERFACES: Record<string, string> = {
 }
 
 /** The types of one interface's functions, by name. */
-function typesOf(lines: string): Map<string, string> {
+export function typesOf(lines: string): Map<string, string> {
   const types = lines.split(/\n {4}(?! )/).flatMap((line): [string, string][] => {
     const [, isStatic, name, rest] = /^(static )?([^(]+)\((.*)$/.exec(line.replace(/\s+/g, ' ')) ?? []
     if (!name) return []
