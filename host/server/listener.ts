@@ -10,6 +10,8 @@ import { Fault } from '../wire/fault.ts'
 const MAX_CONNECTIONS = 16_384
 /** A connection may take this long over a request's headers, and over all of it, so that slow ones cannot fill up. */
 const TIMEOUTS = { headersTimeout: 10_000, requestTimeout: 60_000, connectionsCheckingInterval: 2000 }
+/** Longer than proxies keep an idle connection, so that none sends a request on one that is being closed. */
+const KEEP_ALIVE_MS = 65_000
 /** How often a draining server closes the connections that have had their last answer. */
 const SWEEP_MS = 20
 
@@ -35,7 +37,7 @@ export class Listener {
   readonly #server: Server
 
   constructor(app: Hono) {
-    this.#server = createServer(TIMEOUTS, getRequestListener(app.fetch))
+    this.#server = createServer({ ...TIMEOUTS, keepAliveTimeout: KEEP_ALIVE_MS }, getRequestListener(app.fetch))
     this.#server.maxConnections = MAX_CONNECTIONS
   }
 

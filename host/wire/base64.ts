@@ -7,6 +7,8 @@ const CHUNK = 3 * 4096
 const { fromBase64: native } = Uint8Array as { fromBase64?(text: string): Uint8Array }
 
 export function toBase64(bytes: Uint8Array): string {
+  const own = (bytes as { toBase64?(): string }).toBase64?.()
+  if (own !== undefined) return own
   let text = ''
   for (let at = 0; at < bytes.length; at += CHUNK) {
     text += btoa(Reflect.apply(String.fromCharCode, undefined, bytes.subarray(at, at + CHUNK)))
