@@ -45,14 +45,27 @@ const TURN_MS = 4
 let defer: ((task: () => void) => unknown) | undefined = globalThis.setImmediate ?? setTimeout
 const waiting: (() => void)[] = []
 let turnStart: number | undefined
+let ioIsWaiting = false
+let heldSince: number | undefined
 
 /** Sets how the next round of the event loop is reached. Without a way, plugins never give the thread back. */
 export function takeTurnsBy(way: typeof defer): void {
   defer = way
 }
 
+/** Gives the next round of the event loop to I/O alone. Rounds in a row can take as long as one turn of the plugins'. */
+export function favourIo(): void {
+  ioIsWaiting = waiting.length > 0
+}
+
 /** Wakes one waiter for each round of the event loop, so a timer is late by one turn however many guests spin. */
 function nextTurn(): void {
+  if (ioIsWaiting) {
+    ioIsWaiting = false
+    heldSince ??= now()
+    if (now() - heldSince < TURN_MS) return void defer?.(nextTurn)
+  }
+  heldSince = undefined
   turnStart = undefined
   const resume = waiting.shift()
   if (!resume) return

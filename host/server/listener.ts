@@ -3,7 +3,7 @@ import { createServer, type Server, type ServerResponse } from 'node:http'
 import type { AddressInfo, Socket } from 'node:net'
 import { getRequestListener, type HttpBindings } from '@hono/node-server'
 import type { Context, Hono } from 'hono'
-import { atMost } from '../kernel/time.ts'
+import { atMost, favourIo } from '../kernel/time.ts'
 import { Fault } from '../wire/fault.ts'
 
 /** Past the requests that may be under way, so that a caller hears `overloaded` long before it is cut off. */
@@ -39,6 +39,8 @@ export class Listener {
   constructor(app: Hono) {
     this.#server = createServer({ ...TIMEOUTS, keepAliveTimeout: KEEP_ALIVE_MS }, getRequestListener(app.fetch))
     this.#server.maxConnections = MAX_CONNECTIONS
+    // Node accepts one connection in each round of its loop, which beside a busy plugin would be 250 a second.
+    this.#server.on('connection', favourIo)
   }
 
   /** Resolves to the port. */
