@@ -7,9 +7,6 @@ import { reportRoutes } from '../server/reports.ts'
 import type { EdgeHost } from './create-host.ts'
 import { IS_WORKERD } from './runtime.ts'
 
-/** There is no path to load a plugin from. */
-const loadsFromPath = ({ method, path }: Route): boolean => method === 'POST' && path === '/plugins'
-
 /**
  * The HTTP routes of `mortise serve`, as a function for a Worker, `Deno.serve`, `Bun.serve` or Hono's `mount`.
  *
@@ -20,7 +17,7 @@ const loadsFromPath = ({ method, path }: Route): boolean => method === 'POST' &&
 export function handlerFor(host: EdgeHost, options: AccessOptions): (request: Request) => Promise<Response> {
   const routes: Route[] = [
     ...apiRoutes(host),
-    ...adminRoutes(host as unknown as Host).filter((route) => !loadsFromPath(route)),
+    ...adminRoutes(host as unknown as Host),
     ...reportRoutes(host, () => routes),
   ]
   // Cloudflare sends a Worker only the requests for its own names.

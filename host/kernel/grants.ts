@@ -55,6 +55,7 @@ export class Grants {
   /** What the operator gave, with `all` spelled out. */
   readonly granted: readonly string[]
   readonly #name: string
+  readonly #manifestName: string
   readonly #declarations: Permission[]
   readonly #grants: Permission[]
   readonly #answers = new Map<string, boolean>()
@@ -64,8 +65,9 @@ export class Grants {
       throw new Fault('invalid-input', "grant must be 'all' or a list, such as ['net:api.example.com'].")
     }
     this.#name = name
+    this.#manifestName = manifest.name
     this.#declarations = declarationsOf(manifest)
-    this.#grants = granted === 'all' ? this.#everything(manifest.name) : granted.map(parseGrant)
+    this.#grants = granted === 'all' ? this.#everything() : granted.map(parseGrant)
     this.declared = spell(this.#declarations.filter((one) => !(one.name && this.#isFree(one))))
     this.granted = spell(this.#grants)
   }
@@ -74,7 +76,7 @@ export class Grants {
   get missing(): string[] {
     const overlaps = (one: Permission): boolean =>
       this.#grants.some((grant) => includes(grant, one) || includes(one, grant))
-    return spell(this.#declarations.filter((one) => !this.#isFree(one) && !overlaps(one)))
+    return spell(this.#declarations.filter((one) => this.#isWanted(one) && !overlaps(one)))
   }
 
   /** Whether the plugin may do one concrete thing, such as `use:markdown.render` or `net:example.com:443`. */
@@ -95,13 +97,17 @@ export class Grants {
     return new Fault('denied', `${this.#name} may not ${this.#explain(details.need)}`, { details })
   }
 
-  #everything(manifestName: string): Permission[] {
+  #everything(): Permission[] {
     const hosts = this.#declarations.filter(({ kind }) => kind === 'net')
     return this.#declarations.flatMap((one) => {
-      // Copies of one plugin under other names would all claim the same ids.
-      if (this.#isFree(one) || (one.kind === 'provide' && isUnder(manifestName, one.name))) return []
+      if (!this.#isWanted(one)) return []
       return one.kind === 'secret' ? hosts.map(({ host, port }) => ({ ...one, host, port })) : one
     })
+  }
+
+  /** Whether it calls for a grant. The ids under the manifest's name do not, since all copies would claim them. */
+  #isWanted(one: Permission): boolean {
+    return !this.#isFree(one) && !(one.kind === 'provide' && isUnder(this.#manifestName, one.name))
   }
 
   /** Whether declaring it is enough, because it touches nothing but the plugin's own. */

@@ -1,12 +1,9 @@
 import type { Context } from 'hono'
-import * as v from 'valibot'
 import type { PluginHandle } from '../kernel/handle.ts'
 import type { Host } from '../kernel/host.ts'
 import type { Capability, Manifest } from '../kernel/manifest.ts'
 import type { PluginStats } from '../kernel/plugins/stats.ts'
 import { Fault, type FaultData } from '../wire/fault.ts'
-import { refusal } from '../wire/schema.ts'
-import { shape } from '../wire/shape.ts'
 import { json } from './api/answers.ts'
 import type { Body } from './api/intake.ts'
 import type { Route } from './api/router.ts'
@@ -26,13 +23,6 @@ export interface PluginView extends PluginStats {
   config: unknown
   failure?: FaultData
 }
-
-const LOAD = v.strictObject({
-  path: v.string(),
-  name: v.optional(v.string()),
-  grant: v.optional(v.array(v.string())),
-  config: v.optional(v.unknown()),
-})
 
 export function viewOf(host: Host, name: string): PluginView {
   const plugin = host.kernel.plugins.require(name)
@@ -72,15 +62,10 @@ export function adminRoutes(host: Host): Route[] {
 
   return [
     admin('GET', '', 'List the plugins', () => host.plugins().map(({ name }) => viewOf(host, name))),
-    admin('POST', '', 'Load a plugin: { path, name?, grant?, config? }', async (_, body) => {
-      const given = await body.value()
-      const problems = shape(LOAD)(given)
-      if (problems) throw refusal('POST /plugins', 'input', problems)
-      const { path, name, grant, config } = given as v.InferOutput<typeof LOAD>
-      return viewOf(host, (await host.load(path, { as: name, grant, config })).name)
-    }),
     admin('GET', '/:name', 'Describe a plugin', (c) => viewOf(host, pluginOf(c).name)),
-    admin('DELETE', '/:name', 'Unload a plugin, and keep its data', (c) => pluginOf(c).unload()),
+    admin('DELETE', '/:name', 'Unload a plugin. Its data goes only with ?purge=true', (c) =>
+      pluginOf(c).unload({ purge: c.req.query('purge') === 'true' }),
+    ),
     admin('GET', '/:name/config', 'Read its configuration', (c) => viewOf(host, pluginOf(c).name).config),
     change('PUT', 'config', 'Replace its configuration', async (plugin, body) => {
       const config = await body.value()

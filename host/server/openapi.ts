@@ -41,7 +41,7 @@ export function openApiOf(capabilities: Listing[], routes: Route[]): object {
     }
     paths[`/call/${id}`] = { post }
   }
-  for (const { method, path, right, summary } of routes.filter((route) => route.summary)) {
+  for (const { method, path, right, summary, accepts } of routes.filter((route) => route.summary)) {
     const names = Array.from(path.matchAll(/:(\w+)/g), ([, name]) => name)
     const template = path.replace(/:(\w+)/g, '{$1}')
     paths[template] ??= {}
@@ -49,7 +49,7 @@ export function openApiOf(capabilities: Listing[], routes: Route[]): object {
       summary,
       tags: [right === 'admin' ? 'admin' : 'host'],
       parameters: names.map((name) => ({ name, in: 'path', required: true, schema: { type: 'string' } })),
-      ...(/^P/.test(method) && { requestBody: { content: content({}) } }),
+      ...(/^P/.test(method) && { requestBody: { content: accepts ? { [accepts]: {} } : content({}) } }),
       ...(right === 'none' && { security: [] }),
       responses: { '2XX': { description: 'Done' }, ...FAILURE },
     }

@@ -7,6 +7,7 @@ import { type Route, router } from './api/router.ts'
 import { apiRoutes } from './api/routes.ts'
 import { consoleRoutes, type Nodes } from './console/routes.ts'
 import { hangUpOf, Listener } from './listener.ts'
+import { type LoadSettings, loadingRoutes } from './loading.ts'
 import { mcpRoutes } from './mcp/routes.ts'
 import { reportRoutes } from './reports.ts'
 import { exportSpans } from './telemetry.ts'
@@ -20,6 +21,8 @@ export interface ServeOptions extends Partial<AccessOptions> {
   port?: number
   /** The address to bind to: loopback, unless it is given. */
   address?: string
+  /** The limits and the placement of plugins that are loaded over HTTP. */
+  load?: LoadSettings
   /** For the console's table of the machines that work together. */
   nodes?: Nodes
 }
@@ -52,6 +55,7 @@ export async function serve(host: Host, options: ServeOptions = {}): Promise<Ser
       ...apiRoutes(host, { closing: closing.signal, signalOf: hangUpOf }),
       ...mcpRoutes(host, closing.signal),
       ...adminRoutes(host),
+      ...loadingRoutes(host, options.load),
       ...consoleRoutes(host, scope, options.nodes),
       ...reportRoutes(host, () => routes),
     ]

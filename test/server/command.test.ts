@@ -43,6 +43,12 @@ test('it keeps a given token to itself, and SIGTERM lets calls end', async () =>
   expect(await ended).toMatchObject({ status: 0, stderr: expect.not.stringContaining('sesame') })
 })
 
+test('its limits hold for a plugin that is loaded later', async () => {
+  const { send } = await started(['--fuel', '1e6', '--placement', 'sync'], { MORTISE_TOKEN: 'sesame' })
+  const loaded = await send('/plugins', 'sesame', { path: 'plugins/markdown' })
+  expect(loaded).toMatchObject({ placement: 'sync', limits: { fuel: 1e6 } })
+})
+
 test('a port that is taken or impossible is reported', async () => {
   const { server } = await serving()
   const taken = await mortise(['serve', '--port', new URL(server.url).port])

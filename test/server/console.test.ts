@@ -1,6 +1,7 @@
 import { appendFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Sessions, sessionsIn } from 'mortise/agent'
+import type { Browser } from 'playwright-core'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { launchBrowser } from '../support/browser.ts'
 import { probeFolder, ROOT, tempFolder } from '../support/host.ts'
@@ -8,7 +9,7 @@ import { CALL_TOKEN, serving } from './serving.ts'
 
 const HTML = '<img src=x onerror="alert(1)"><script>alert(2)</script><b id="made">'
 
-let browser
+let browser: Browser
 beforeAll(async () => {
   browser = await launchBrowser()
 })

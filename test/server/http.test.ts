@@ -1,9 +1,13 @@
+import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
 import { request } from 'node:http'
+import { connect } from 'node:net'
 import { trace } from '@opentelemetry/api'
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base'
 import Ajv from 'ajv/dist/2020.js'
 import { pack, unpack } from 'msgpackr'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { mortise } from '../cli/mortise.ts'
 import { heard, probeFolder, ROOT } from '../support/host.ts'
 import { CALL_TOKEN, gate, serving } from './serving.ts'
 
@@ -62,7 +66,7 @@ test('every route but health and the static files refuses a request without its 
     expect([path, (await status(CALL_TOKEN)) === 403]).toEqual([path, right === 'admin'])
   }
   const files = ['', '/', '/main.js', '/style.css', '/icon.svg'].map((name) => `/console${name}`)
-  expect(open).toEqual(['/health', '/health/ready', ...files])
+  expect(open).toEqual(['/health', '/health/ready', '/', ...files])
   expect((await send('GET', '/nothing', { token: null })).status).toBe(401)
   expect((await send('GET', '/call/x')).headers.get('allow')).toBe('POST')
 })
@@ -111,6 +115,24 @@ test('a full queue is refused at once, and a caller that hangs up cancels its ca
   expect([refused.status, refused.headers.get('retry-after')]).toEqual([429, '1'])
   leave.abort()
   await vi.waitFor(() => expect(signals[0].aborted).toBe(true), 10_000)
+})
+
+test('a crowd of new connections does not come in one for each turn of a busy plugin', async () => {
+  const { host, server } = await serving()
+  let turns = 0
+  const outlastTurn = () => {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5)
+    turns++
+  }
+  const start = (ctx) => ctx.provide('busy.work', async () => outlastTurn())
+  await host.use({ name: 'busy', version: '1.0.0', start }, { limits: { concurrency: 1 } })
+  const waiting = Array.from({ length: 500 }, () => new AbortController())
+  for (const { signal } of waiting) host.tryCall('busy.work', null, { signal })
+  const visit = () => once(connect(new URL(server.url).port, '127.0.0.1').end().resume(), 'close')
+  await Promise.all(Array.from({ length: 200 }, visit))
+  for (const call of waiting) call.abort()
+  expect(turns).toBeGreaterThan(0)
+  expect(turns).toBeLessThan(150)
 })
 
 test('closing answers what is under way, and ends streams', async () => {
@@ -163,6 +185,7 @@ test('plugins are loaded, configured, stopped, started, reloaded and unloaded', 
   const path = probeFolder('shop', { config, permissions: ['kv', 'env:A', 'env:B'] })
   const steps = [
     ['POST', '/plugins', { path, limits: { fuel: 1 } }, 400, {}],
+    ['POST', '/plugins', { path: `${path}/missing` }, 422, { fault: { code: 'invalid-plugin' } }],
     ['POST', '/plugins', { path, grant: ['env:A'] }, 200, { missing: ['env:B'], config: { keep: 1 } }],
     ['PUT', '/plugins/shop/config', { keep: 'x' }, 400, {}],
     ['PUT', '/plugins/shop/config', { keep: 2 }, 200, { configVersion: 2 }],
@@ -178,6 +201,36 @@ test('plugins are loaded, configured, stopped, started, reloaded and unloaded', 
   for (const [method, route, value, ...answer] of steps) {
     expect([route, ...(await ask(method, route, value))]).toMatchObject([route, ...answer])
   }
+})
+
+test("a customer's file is uploaded, replaced and removed with its data", async () => {
+  const { send, ask } = await serving({ load: { limits: { fuel: 1e7 } } })
+  const packed = async (version, permissions) => {
+    const folder = probeFolder('shop', { version, permissions })
+    await mortise(['pack', folder])
+    return readFileSync(`${folder}/shop.wasm`)
+  }
+  const [first, second] = await Promise.all([
+    packed('1.0.0', ['kv', 'env:A']),
+    packed('2.0.0', ['kv', 'env:A', 'env:B']),
+  ])
+  const upload = async (body, query = '') => {
+    const response = await send('PUT', `/plugins/theirs${query}`, { body })
+    return [response.status, await response.json()]
+  }
+  const kv = async (action, input) =>
+    (await ask('POST', '/call/theirs/shop.call', { capability: `kv.${action}`, input }))[1].value.value
+
+  expect(await upload(first, '?grant=env:A')).toMatchObject([200, { granted: ['env:A'], limits: { fuel: 1e7 } }])
+  await kv('set', { key: 'a', value: 1 })
+  expect(await upload('no plugin')).toMatchObject([422, { fault: { code: 'invalid-plugin' } }])
+  expect(await upload(second)).toMatchObject([200, { version: '2.0.0', missing: ['env:B'], limits: { fuel: 1e7 } }])
+  await send('DELETE', '/plugins/theirs')
+  await upload(first)
+  expect(await kv('get', { key: 'a' })).toBe(1)
+  await send('DELETE', '/plugins/theirs?purge=true')
+  await upload(first)
+  expect(await kv('get', { key: 'a' })).toBe(null)
 })
 
 test('no plugin reaches the port, even with a grant for it', async () => {

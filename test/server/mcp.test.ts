@@ -126,6 +126,12 @@ test('the printed entry works from any folder, and ignores a project that lies t
   expect((await call('shop_config')).structuredContent).toEqual({ a: 1 })
 })
 
+test('it says which grants a plugin lacks', async () => {
+  const plugin = probeFolder('shop', { permissions: ['kv', 'env:A', 'env:B'] })
+  const { stderr } = await mortise(['mcp', plugin, '--grant', 'env:A', '--print-config'])
+  expect(stderr).toBe('warning: shop asks for env:B, which it has not been granted.\n')
+})
+
 test('it ends with its input, and says so if it has nothing to serve', async () => {
   expect(await mortise(['mcp', 'plugins/markdown'])).toEqual({ status: 0, stdout: '', stderr: '' })
   expect(await mortise(['mcp'])).toMatchObject({ status: 2, stderr: expect.stringContaining('nothing to serve') })

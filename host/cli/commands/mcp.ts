@@ -6,7 +6,7 @@ import type { Started } from '../../project/start.ts'
 import { addHostFlags, type HostFlags } from '../flags.ts'
 import { interruption } from '../interrupt.ts'
 import { startHost } from '../start.ts'
-import { print, UsageError } from '../terminal.ts'
+import { note, print, UsageError } from '../terminal.ts'
 
 interface Flags extends HostFlags {
   printConfig?: boolean
@@ -29,6 +29,7 @@ export default (command: Command): void => {
         if (!project && names.length === 0) {
           throw new UsageError('There is nothing to serve. Name a plugin, or a mortise.yaml with --project.')
         }
+        noteMissingGrants(started)
         if (flags.printConfig) return print(JSON.stringify(configOf(started, names, flags), undefined, 2))
         const { serveOverStdio } = await import('../../server/mcp/stdio.ts')
         const server = serveOverStdio(host, names.length ? named.map(({ name }) => name) : undefined)
@@ -42,6 +43,14 @@ export default (command: Command): void => {
         await host.close()
       }
     })
+}
+
+/** Otherwise the first to hear of one would be a model, in the middle of its work. */
+function noteMissingGrants({ host }: Started): void {
+  for (const { name, release } of host.kernel.plugins) {
+    const missing = release.trusted ? [] : release.grants.missing
+    if (missing.length) note(`warning: ${name} asks for ${missing.join(', ')}, which it has not been granted.`)
+  }
 }
 
 /** A client starts its servers in any folder and with a bare PATH, so nothing here depends on either. */

@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { type Command, InvalidArgumentError } from 'commander'
+import { parseLimits } from '../../kernel/limits.ts'
 import { addHostFlags, flagValues, type HostFlags } from '../flags.ts'
 import { interruption } from '../interrupt.ts'
 import { startHost } from '../start.ts'
@@ -45,11 +46,13 @@ export default (command: Command): void => {
       const token = takeVariable('MORTISE_TOKEN')
       const givenCallToken = takeVariable('MORTISE_CALL_TOKEN')
       const madeCallToken = token || givenCallToken ? undefined : newToken()
+      const { fuel, memory, timeout, placement } = flags
       const { host } = await startHost(flags, names)
       try {
         const serving = await serve(host, {
           token,
           callToken: givenCallToken ?? madeCallToken,
+          load: { limits: parseLimits({ fuel, memory, timeout }), placement },
           port: flags.port,
           address: flags.host?.replace(/^\[(.*)\]$/, '$1'),
           allowHosts: [flags.host ?? [], flags.allowHost ?? []].flat(),

@@ -41,7 +41,7 @@ export class Body {
 
   /** The value in it, as MessagePack if it says so and otherwise as JSON. Undefined if it is empty. */
   async value(): Promise<unknown> {
-    const bytes = await this.#bytes()
+    const bytes = await this.bytes()
     if (bytes.length === 0) return undefined
     const type = this.#req.header('content-type') ?? ''
     if (type !== 'application/json' && MSGPACK.test(type)) return decode(bytes, 'input')
@@ -49,7 +49,7 @@ export class Body {
   }
 
   async text(): Promise<string> {
-    return textOf(await this.#bytes())
+    return textOf(await this.bytes())
   }
 
   /** Makes it count after its handler has returned, until the result is called. */
@@ -64,7 +64,7 @@ export class Body {
     this.#intake.bytes -= this.#held
   }
 
-  #bytes(): Promise<Uint8Array> {
+  bytes(): Promise<Uint8Array> {
     const encoding = this.#req.header('content-encoding')
     if (encoding && encoding !== 'identity') {
       throw new Refusal(415, 'invalid-input', 'A compressed body is not accepted. Send it as it is.')

@@ -14,6 +14,8 @@ export interface Route {
   right: Right
   /** For the OpenAPI document, which leaves out a route that has none. */
   summary?: string
+  /** The media type of its body, where that is no value. */
+  accepts?: string
   /** A fault that it throws becomes the answer. `right` is the one that the request has. */
   handle(c: Context, body: Body, right: Right): Awaitable<Response>
 }

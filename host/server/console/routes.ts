@@ -44,7 +44,7 @@ export function consoleRoutes(host: Host, scope: Scope, nodes?: Nodes): Route[] 
     handle,
   })
   return [
-    get('/console', 'none', (c) => c.redirect('console/')),
+    ...['/', '/console'].map((path) => get(path, 'none', (c) => c.redirect('console/'))),
     ...Object.entries(FILES).map(([name, type]) =>
       get(`/console/${name}`, 'none', () => file(name || 'index.html', type)),
     ),
