@@ -14,6 +14,7 @@ const PAGES = [
   'docs/embedding.md',
   'docs/applications.md',
   'docs/services.md',
+  'docs/server.md',
   'docs/extism.md',
   'docs/wit.md',
 ]
