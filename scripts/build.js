@@ -4,7 +4,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { basename, dirname, resolve } from 'node:path'
 import { build } from 'esbuild'
 
-const { bin, exports, version, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+const { bin, exports, version, dependencies, devDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 const published = [bin.mortise, ...Object.values(exports).flatMap((target) => target.default ?? [])]
 const sources = readdirSync('host', { recursive: true })
 const threads = sources.filter((file) => file.endsWith('.thread.ts'))
@@ -21,11 +21,14 @@ const INLINED = ['msgpackr', 'valibot', 'fastest-levenshtein', 'env-paths', 'is-
 // The agent uses a small part of each, which takes a fraction of the room that they would installed. The parser
 // travels inside run_js, and is listed for the sake of its licence.
 const FOR_THE_AGENT = ['openai', 'diff', 'acorn', 'acorn-walk']
+// So does the server. Copies of the OpenTelemetry API find each other through a global.
+const FOR_THE_SERVER = ['hono', '@hono/node-server', '@opentelemetry/api']
+const packageName = (path) => /^(@[^/]+\/)?[^/]+/.exec(path)[0]
 const inline = (names) => ({
   name: 'inline',
   setup({ onResolve }) {
     onResolve({ filter: /^[\w@]/ }, ({ path, kind }) => {
-      if (kind === 'entry-point' || names.includes(path.split('/')[0])) return undefined
+      if (kind === 'entry-point' || names.includes(packageName(path))) return undefined
       return { path, external: true }
     })
     for (const name of names) keepLicence(`node_modules/${name}`)
@@ -43,7 +46,7 @@ const sdkApart = {
 }
 
 // What the cache holds is made and read by these parts, so any change to them starts it afresh.
-const buildHash = createHash('sha256').update(JSON.stringify([version, dependencies]))
+const buildHash = createHash('sha256').update(JSON.stringify([version, dependencies, devDependencies]))
 for (const file of sources
   .filter((file) => /^(meter|wire|kernel|sandbox|platform|project)\b.*\.ts$/.test(file))
   .sort()) {
@@ -56,7 +59,6 @@ const common = {
   platform: 'node',
   mainFields: ['module', 'main'],
   target: 'es2023',
-  sourcemap: 'linked',
   logLevel: 'warning',
 }
 
@@ -80,7 +82,7 @@ await build({
   define,
   splitting: true,
   format: 'esm',
-  plugins: [sdkApart, inline([...INLINED, ...FOR_THE_AGENT])],
+  plugins: [sdkApart, inline([...INLINED, ...FOR_THE_AGENT, ...FOR_THE_SERVER])],
 })
 await build({
   ...common,
@@ -95,15 +97,24 @@ const sdk = await build({
   ...common,
   entryPoints: ['host/server/mcp/sdk.ts'],
   outfile: 'dist/chunks/mcp-sdk.js',
-  external: ['@opentelemetry/api'],
   banner: { js: `const require = process.getBuiltinModule('module').createRequire(import.meta.url);` },
   format: 'esm',
   minifyWhitespace: true,
-  sourcemap: false,
   metafile: true,
 })
 const packageOf = (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []
 for (const folder of new Set(Object.keys(sdk.metafile.inputs).flatMap(packageOf))) keepLicence(folder)
+
+// The TypeScript SDK travels as source, and these packages of its own beside it. Installed, they would bring Node's types.
+const FOR_THE_SDK = ['headers-polyfill', 'whatwg-url-minimum']
+await build({
+  ...common,
+  entryPoints: FOR_THE_SDK.map((name) => ({ in: name, out: name })),
+  outdir: 'dist/sdk-ts/packages',
+  platform: 'browser',
+  format: 'esm',
+})
+for (const name of [...FOR_THE_SDK, 'set-cookie-parser']) keepLicence(`node_modules/${name}`)
 
 const PAGE = 'host/server/console/page'
 await build({
@@ -114,7 +125,6 @@ await build({
   platform: 'browser',
   format: 'esm',
   minify: true,
-  sourcemap: false,
 })
 keepLicence('node_modules/preact')
 

@@ -1,5 +1,4 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync } from 'node:fs'
 import { parse } from '@bytecodealliance/jco-transpile/wasm-tools'
 import { Budget, meter } from 'mortise/meter'
 import { expect, test } from 'vitest'
@@ -8,6 +7,7 @@ import { controlFlow } from '../../host/fuzz/isolation/meter/programs.ts'
 import { Random } from '../../host/fuzz/random.ts'
 import { Guest } from '../bench/programs/guest.ts'
 import { PROGRAMS } from '../bench/programs/index.ts'
+import { nodeOf } from '../support/host.ts'
 import { type Exports, guest, PAGE, spin } from './guest.ts'
 
 const MODULES = Number(process.env.METER_MODULES ?? 150)
@@ -116,21 +116,14 @@ const SLICES = `
   }
   console.log(JSON.stringify([...ends, budget.fuelUsed]))`
 
-test.for([20, 22, 24, 26])('Node %i burns the same fuel, in the same slices', (version, { skip }) => {
-  const candidates = [
-    `.toolchains/node${version}/bin/node`,
-    ...(process.env.PATH ?? '').split(':').map((folder) => `${folder}/node`),
-  ]
-  const isIt = (file: string): boolean =>
-    existsSync(file) && `${execFileSync(file, ['--version'])}`.startsWith(`v${version}.`)
-  const node = candidates.find(isIt) ?? skip(`Run make nodes to get Node ${version}.`)
+test.each([20, 22, 24, 26])('Node %i burns the same fuel, in the same slices', (version) => {
   const [{ bytes, prepare }] = PROGRAMS
   const ends: number[] = []
   const budget = new Budget({ fuel: 1e10, memory: 2 ** 26, onSlice: () => ends.push(budget.fuelUsed) > 0 })
   const here = new Guest(bytes, budget)
   prepare(here)()
   const input = JSON.stringify({ bytes: Buffer.from(bytes).toString('base64'), steps: here.steps })
-  const there = execFileSync(node, ['--input-type=module', '--eval', SLICES], { input, encoding: 'utf8' })
+  const there = execFileSync(nodeOf(version), ['--input-type=module', '--eval', SLICES], { input, encoding: 'utf8' })
   expect(ends.length).toBeGreaterThan(10)
   expect(JSON.parse(there)).toEqual([...ends, budget.fuelUsed])
 })

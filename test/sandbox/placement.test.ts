@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { guest } from '../support/guest.ts'
-import { PLACEMENTS, pluginFolder, probeFolder, ROOT, testHost, WAITING } from '../support/host.ts'
+import { nodeOf, PLACEMENTS, pluginFolder, probeFolder, ROOT, testHost, WAITING } from '../support/host.ts'
 import { timed } from '../support/timed.ts'
 
 const ENDLESS = { fuel: 'none' }
@@ -183,8 +183,10 @@ test("a caller at the end of its stack cannot crash another plugin's instance", 
 
 test('the same calls burn the same fuel in every placement, on every version of Node', () => {
   const runs = [20, 22, 24, 26].flatMap((version) => {
-    const node = join(ROOT, `.toolchains/node${version}/bin/node`)
-    const output = execFileSync(node, [join(ROOT, 'test/sandbox/burn-fuel.js')], { stdio: 'pipe', encoding: 'utf8' })
+    const output = execFileSync(nodeOf(version), [join(ROOT, 'test/sandbox/burn-fuel.js')], {
+      stdio: 'pipe',
+      encoding: 'utf8',
+    })
     return Object.values(JSON.parse(output))
   })
   expect(runs.length).toBeGreaterThanOrEqual(9)

@@ -8,6 +8,9 @@ import { onTestFinished } from 'vitest'
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 
+/** One of the versions of Node that `make nodes` fetches. */
+export const nodeOf = (version) => join(ROOT, `.toolchains/node${version}/bin/node`)
+
 /** The placements that this engine has. */
 export const PLACEMENTS = [...('Suspending' in WebAssembly ? ['inline'] : []), 'worker', 'sync']
 

@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
 import { relative, resolve } from 'node:path'
-import type { BuildFailure, Message } from 'esbuild'
+import type { BuildFailure, Message, Plugin } from 'esbuild'
 import type { Origins } from '../../../sdk-ts/runtime/origins.ts'
 import { Fault } from '../../wire/fault.ts'
 import { importPackage, shipped } from '../tools.ts'
@@ -15,17 +15,31 @@ export interface Bundle {
   origins: Origins
 }
 
+const sdk = (file: string): string => shipped('sdk-ts', file)
+const sdkPackage = (file: string): string => shipped('dist/sdk-ts/packages', file)
+const isInSdk = (path: string): boolean => [sdk, sdkPackage].some((at) => !relative(at('.'), path).startsWith('..'))
+
+/** The SDK gets the copies of its packages that Mortise ships, whichever versions the plugin has. */
+const sdkPackages: Plugin = {
+  name: 'packages of the SDK',
+  setup({ onResolve }): void {
+    onResolve({ filter: /^(headers-polyfill|whatwg-url-minimum)$/ }, ({ path, importer }) =>
+      isInSdk(importer) ? { path: sdkPackage(`${path}.js`) } : undefined,
+    )
+  },
+}
+
 /** The plugin, its packages and the SDK as one module that QuickJS can run. */
 export async function bundle(folder: string): Promise<Bundle> {
   // esbuild names sources by their real paths.
   const dir = realpathSync(folder)
   const { build } = await importPackage<typeof import('esbuild')>('esbuild', dir)
-  const sdk = (file: string): string => shipped('sdk-ts', file)
   const { outputFiles } = await build({
     absWorkingDir: dir,
     entryPoints: [sdk('runtime/entry.js')],
     alias: { 'mortise/sdk': sdk('index.ts'), 'mortise-plugin-source': `./${ENTRY}` },
     external: ['mortise:plugin/*'],
+    plugins: [sdkPackages],
     bundle: true,
     format: 'esm',
     // Packages' builds for browsers and workers ask least of their surroundings.
@@ -47,8 +61,7 @@ export async function bundle(folder: string): Promise<Bundle> {
     throw new Fault('invalid-plugin', cause.errors?.map(explain).join('\n') ?? cause.message, { cause })
   })
   const [map, code] = outputFiles.map(({ text }) => text)
-  const isAuthors = (source: string): boolean =>
-    !source.includes('node_modules/') && relative(sdk('.'), resolve(dir, source)).startsWith('..')
+  const isAuthors = (source: string): boolean => !source.includes('node_modules/') && !isInSdk(resolve(dir, source))
   const origins = originsOf(JSON.parse(map), isAuthors)
   // At the end, so that it moves no code. Being a function, it is hoisted.
   return { code: `${code}\nfunction MORTISE_ORIGINS(){return ${JSON.stringify(JSON.stringify(origins))}}`, origins }
