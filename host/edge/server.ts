@@ -1,9 +1,9 @@
 import type { Host } from '../kernel/host.ts'
 import { adminRoutes } from '../server/admin.ts'
-import type { AccessOptions } from '../server/api/access.ts'
 import { type Route, router } from '../server/api/router.ts'
 import { apiRoutes } from '../server/api/routes.ts'
 import { reportRoutes } from '../server/reports.ts'
+import type { AccessOptions } from '../server/types.ts'
 import type { EdgeHost } from './create-host.ts'
 import { IS_WORKERD } from './runtime.ts'
 

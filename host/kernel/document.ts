@@ -102,6 +102,13 @@ function parse(source: string, lineCounter: LineCounter): ReturnType<typeof pars
   }
 }
 
+/** What text that was copied from elsewhere brings along. The parser's own words for these do not name the cause. */
+const PASTED: [RegExp, string][] = [
+  [/(?:^|[:-])\u00a0/m, 'There is a no-break space here, as from a web page. Type a plain space.'],
+  [/^```/m, 'This is a Markdown fence. Remove the ``` lines.'],
+  [/^[ \t]*\/[/*]/m, 'This looks like a comment of JavaScript. Remove it, or start it with #.'],
+]
+
 /**
  * Reads YAML, or JSON, which is a part of it, and checks it against a format.
  * Each line of the fault's message is `file:line: what is wrong`.
@@ -126,9 +133,11 @@ export function readDocument<T>(text: string, file: string, { schema, code, maxS
   const source = text.replace(/^\uFEFF/, '').replace(/\r(?!\n)/g, '\n')
   const { contents, errors, warnings } = parse(source, lineCounter) ?? refuse(lineCounter.lineStarts.at(-1), TOO_DEEP)
   const [error] = [...errors, ...warnings]
-  const pasted = error ? source.search(/(?:^|[:-])\u00a0/m) : -1
-  if (pasted >= 0) refuse(pasted, 'There is a no-break space here, as from a web page. Type a plain space.')
-  if (error) refuse(error.pos[0], PARSER_ADVICE[error.code] ?? `${error.message}.`)
+  if (error) {
+    const pasted = PASTED.find(([mark]) => mark.test(source))
+    if (pasted) refuse(source.search(pasted[0]), pasted[1])
+    refuse(error.pos[0], PARSER_ADVICE[error.code] ?? `${error.message}.`)
+  }
 
   const result = v.safeParse(schema, plainValue(contents, maxSize, refuse) ?? {})
   if (result.success) return { value: result.output, locate: (path) => `${file}:${lineOf(nodeAt(contents, path))}` }

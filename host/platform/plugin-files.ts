@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { Fault } from '../wire/fault.ts'
 import { formatSize } from '../wire/units.ts'
@@ -16,8 +16,13 @@ export function findManifest(path: string): string {
   let problem = `has no ${MANIFESTS.join(' or ')}`
   if (found.length) problem = `has both ${MANIFESTS.join(' and ')}. Keep one`
   else if (!existsSync(path)) problem = 'does not exist. Check the path'
-  else if (existsSync(join(path, 'manifest.yml'))) problem = 'has a manifest.yml. Rename it to manifest.yaml'
+  else if (statSync(path).isDirectory()) problem = misnamedIn(path) ?? problem
   throw new Fault('invalid-plugin', `${path} ${problem}.`)
+}
+
+function misnamedIn(folder: string): string | undefined {
+  const near = readdirSync(folder).find((name) => /^manifest\.(ya?ml|json)(\.txt)?$/i.test(name))
+  return near && `has a ${near}. Rename it to manifest.${/json/i.test(near) ? 'json' : 'yaml'}`
 }
 
 /** A file of a plugin's. A pipe or a device in its place could be read for ever. */

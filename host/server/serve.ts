@@ -2,15 +2,15 @@ import { randomBytes } from 'node:crypto'
 import type { NodeHost as Host } from '../create-host.ts'
 import { Scope } from '../kernel/scope.ts'
 import { adminRoutes } from './admin.ts'
-import type { AccessOptions } from './api/access.ts'
 import { type Route, router } from './api/router.ts'
 import { apiRoutes } from './api/routes.ts'
-import { consoleRoutes, type Nodes } from './console/routes.ts'
+import { consoleRoutes } from './console/routes.ts'
 import { hangUpOf, Listener } from './listener.ts'
 import { type LoadSettings, loadingRoutes } from './loading.ts'
 import { mcpRoutes } from './mcp/routes.ts'
 import { reportRoutes } from './reports.ts'
 import { exportSpans } from './telemetry.ts'
+import type { AccessOptions, Endpoint, Nodes } from './types.ts'
 
 export const DEFAULT_PORT = 7420
 /** Past a call's default timeout, and within the 30 s after which orchestrators kill a process. */
@@ -31,7 +31,7 @@ export interface Serving {
   url: string
   /** The one that was given, or else a new one. */
   token: string
-  routes: readonly Pick<Route, 'method' | 'path' | 'right'>[]
+  routes: readonly Endpoint[]
   /** Stops taking requests, and waits for those under way. The host stays open. */
   close(drainMs?: number): Promise<void>
 }

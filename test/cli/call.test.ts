@@ -53,6 +53,7 @@ test.each([
   ['a broken binary', { ...probe('a', 'a'), 'a/plugin.wasm': 'text' }, 'invalid-plugin', 'plugin.wasm'],
   ['a broken project', { 'mortise.yaml': '\nplugin: []' }, 'invalid-input', 'mortise.yaml:2'],
   ['a misnamed project', { 'mortise.yml': '' }, 'invalid-input', 'Rename it'],
+  ['a misnamed manifest', { 'a/Manifest.YML': '' }, 'invalid-plugin', 'has a Manifest.YML. Rename it'],
 ])('--json reports %s', async (_, files, code, words) => {
   const { status, stdout } = await mortise(['call', 'a', 'a.echo', '--json'], { cwd: folderWith(files) })
   const fault = { code, message: expect.stringContaining(words) }

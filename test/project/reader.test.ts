@@ -55,5 +55,7 @@ test.each([
   ['limits: { memory: lots }', '1: limits.memory: "lots" is not a size'],
   ['mounts: { workspace: "" }', '1: mounts.workspace: A path cannot be empty.'],
   ['plugins:\n- name:\u00a0a\n  path: a', '2: There is a no-break space here'],
+  ['```yaml\nplugins: []\n```', '1: This is a Markdown fence.'],
+  ['// Ours\n{\n"plugins": []\n}', '1: This looks like a comment of JavaScript.'],
   ['version: 2', '1: version: This Mortise reads version 1'],
 ])('%j is refused with its line', (text, words) => expect(() => read(text)).toThrow(words))

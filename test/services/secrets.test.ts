@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { expect, test, vi } from 'vitest'
-import { concat, Redactor } from '../../host/services/http/redactor.ts'
+import { Redactor } from '../../host/services/http/redactor.ts'
 import { Secrets } from '../../host/services/http/secrets.ts'
 import { heard, testHost } from '../support/host.ts'
 import { guestIn, serverWith } from './plugin.ts'
@@ -106,7 +106,7 @@ test('redaction does not depend on where a body is cut', () => {
   const property = fc.property(piece.filter(Boolean), fc.array(piece, { maxLength: 12 }), (secret, pieces) => {
     const redactor = new Redactor([secret])
     const out = [...pieces.map((one) => redactor.push(Buffer.from(one))), redactor.push(null)]
-    expect(text(concat(out))).toBe(pieces.join('').replaceAll(secret, '[redacted]'))
+    expect(text(Buffer.concat(out))).toBe(pieces.join('').replaceAll(secret, '[redacted]'))
   })
   fc.assert(property, { seed: 1, numRuns: 2000 })
 })

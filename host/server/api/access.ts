@@ -1,18 +1,7 @@
 import type { Context } from 'hono'
 import { Fault } from '../../wire/fault.ts'
 import { clip } from '../../wire/problem.ts'
-
-/** What a route asks of a request. Each includes those before it. */
-export type Right = 'none' | 'call' | 'admin'
-
-export interface AccessOptions {
-  /** The bearer token that may call and administer. */
-  token: string
-  /** One that may only call. */
-  callToken?: string
-  /** The names that the server goes by, beside `localhost` and IP addresses. `'any'` leaves that to a proxy. */
-  allowHosts?: readonly string[] | 'any'
-}
+import type { AccessOptions, Right } from '../types.ts'
 
 /** A fault that has a status of its own. */
 export class Refusal extends Fault {

@@ -2,16 +2,12 @@ import { type Context, Hono } from 'hono'
 import type { Awaitable } from '../../wire/awaitable.ts'
 import { Fault } from '../../wire/fault.ts'
 import { clip } from '../../wire/problem.ts'
-import { Access, type AccessOptions, Refusal, type Right } from './access.ts'
+import type { AccessOptions, Endpoint, Right } from '../types.ts'
+import { Access, Refusal } from './access.ts'
 import { refuse } from './answers.ts'
 import { type Body, Intake } from './intake.ts'
 
-export interface Route {
-  method: 'GET' | 'POST' | 'PUT' | 'DELETE'
-  /** In Hono's syntax. */
-  path: string
-  /** There is no default, so no route is open by mistake. */
-  right: Right
+export interface Route extends Endpoint {
   /** For the OpenAPI document, which leaves out a route that has none. */
   summary?: string
   /** The media type of its body, where that is no value. */

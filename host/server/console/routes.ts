@@ -2,14 +2,11 @@ import { readFile } from 'node:fs/promises'
 import type { Context } from 'hono'
 import type { NodeHost as Host } from '../../create-host.ts'
 import type { Scope } from '../../kernel/scope.ts'
-import type { Awaitable } from '../../wire/awaitable.ts'
 import { Fault } from '../../wire/fault.ts'
 import { headersFor, json } from '../api/answers.ts'
 import type { Route } from '../api/router.ts'
+import type { Nodes } from '../types.ts'
 import { Activity } from './activity.ts'
-
-/** The rows of the overview's table of nodes. Their keys are its columns. */
-export type Nodes = () => Awaitable<Record<string, string | number>[]>
 
 /** The page shows what plugins wrote. With Trusted Types and no policy, no text can become markup, even by a bug. */
 const POLICY = [

@@ -1,5 +1,5 @@
 import type { Host } from '../../kernel/host.ts'
-import type { Right } from '../api/access.ts'
+import type { Right } from '../types.ts'
 import { Catalog } from './catalog.ts'
 import {
   createMcpHandler,

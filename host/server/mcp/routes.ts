@@ -1,7 +1,7 @@
 import type { HttpBindings } from '@hono/node-server'
 import type { Host } from '../../kernel/host.ts'
-import type { Right } from '../api/access.ts'
 import type { Route } from '../api/router.ts'
+import type { Right } from '../types.ts'
 import type { McpEndpoint } from './http.ts'
 
 /** `/mcp`. The SDK is loaded at its first request. Once `closing` aborts and the calls have ended, its streams end. */
