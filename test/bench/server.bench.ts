@@ -12,7 +12,7 @@ import { measure, median, printTable, type Row } from './measure.ts'
 const SERVERS = 'test/bench/programs/servers.js'
 const CONNECTIONS = 32
 /** The engine needs some ten thousand requests to optimise a server. */
-const TIMING = { warmUpMs: 4000, rounds: 61 }
+const WARM_UP_MS = 4000
 const bytes = (count) => ({ data: { $bytes: Buffer.alloc(count, 7).toString('base64') } })
 
 async function start(name) {
@@ -67,7 +67,7 @@ async function overHttp(ours): Promise<Row[]> {
       const post = poster(port, 'echo.echo', bytes(size))
       return () => flood(post, 1000, CONNECTIONS)
     }
-    const times = await measure({ ours: batch(ours), peer: batch(peer) }, TIMING)
+    const times = await measure({ ours: batch(ours), peer: batch(peer) }, { warmUpMs: WARM_UP_MS, rounds: 61 })
     rows.push({ name: `echo, ${size} B`, ours: times.ours / 1000, peer: times.peer / 1000, floor: 0.6, target: 0.8 })
   }
   return rows
@@ -99,7 +99,9 @@ async function overMcp(ours): Promise<Row[]> {
         clients.push(client)
         calls.push(call)
       }
-      const times = await measure({ ours: calls[0], peer: calls[1] }, TIMING)
+      // Short rounds, so that most see no interruption by the scheduler.
+      const timing = { warmUpMs: WARM_UP_MS, rounds: 501, roundMs: 2 }
+      const times = await measure({ ours: calls[0], peer: calls[1] }, timing)
       rows.push({ name: `${transport}, ${handshake} handshake`, ...times, kind: 'cost', floor: 1.3 })
       await Promise.all(clients.map((client) => client.close()))
     }

@@ -1,6 +1,8 @@
+import { spawn } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
+import { createInterface } from 'node:readline'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
-import { describe, expect, test, vi } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { mortise } from '../cli/mortise.ts'
 import { probeFolder, ROOT, tempFolder } from '../support/host.ts'
 import { connected, HANDSHAKES, overHttp, overStdio } from './mcp-client.ts'
@@ -124,6 +126,22 @@ test('the printed entry works from any folder, and ignores a project that lies t
   writeFileSync(`${cwd}/mortise.yaml`, 'not: a project')
   const { call } = await connected(new StdioClientTransport({ ...entry, cwd }))
   expect((await call('shop_config')).structuredContent).toEqual({ a: 1 })
+})
+
+test('a line that is no message, or too long, costs only itself', async () => {
+  const args = [`${ROOT}dist/host/cli/main.js`, 'mcp', `${ROOT}plugins/markdown`, '--data-dir', tempFolder()]
+  const child = spawn(process.execPath, args, { stdio: ['pipe', 'pipe', 'ignore'] })
+  onTestFinished(() => child.kill('SIGKILL'))
+  const answers = []
+  createInterface(child.stdout).on('line', (line) => answers.push(JSON.parse(line)))
+  const text = 'é'.repeat(100_000)
+  const call = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'markdown_render', arguments: { text } } }
+  const junk = ['{', '', 'null', '[]', '7', '{"jsonrpc":"2.0","id":{},"method":1}']
+  const ping = '{"jsonrpc":"2.0","id":0,"method":"ping"}'
+  child.stdin.write([...junk, ping, ...junk, 'x'.repeat(25 * 2 ** 20), `${JSON.stringify(call)}\r\n`].join('\n'))
+  await vi.waitFor(() => expect(answers.at(-1)?.id).toBe(1), 20_000)
+  expect(answers.flatMap(({ error }) => error?.code ?? [])).toEqual([-32700, -32700, -32600])
+  expect(answers.at(-1).result.content[0].text).toBe(`<p>${text}</p>\n`)
 })
 
 test('it says which grants a plugin lacks', async () => {

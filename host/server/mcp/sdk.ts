@@ -2,7 +2,7 @@
 // take when installed.
 export { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
 export { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
-export type { CallToolResult, ServerContext, Tool } from '@modelcontextprotocol/server'
+export type { CallToolResult, JSONRPCMessage, ServerContext, Tool, Transport } from '@modelcontextprotocol/server'
 export {
   createMcpHandler,
   isCallToolResult,
@@ -14,4 +14,4 @@ export {
   Server,
   WebStandardStreamableHTTPServerTransport,
 } from '@modelcontextprotocol/server'
-export { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio'
+export { serveStdio } from '@modelcontextprotocol/server/stdio'
