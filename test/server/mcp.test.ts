@@ -136,11 +136,17 @@ test('a line that is no message, or too long, costs only itself', async () => {
   createInterface(child.stdout).on('line', (line) => answers.push(JSON.parse(line)))
   const text = 'é'.repeat(100_000)
   const call = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'markdown_render', arguments: { text } } }
+  const wrong = [{ params: undefined }, { params: { name: 'markdown_render', arguments: [] } }, { method: 'tools/cal' }]
+  const requests = [...wrong.map((change, at) => ({ ...call, ...change, id: 2 + at })), call].map((one) =>
+    JSON.stringify(one),
+  )
   const junk = ['{', '', 'null', '[]', '7', '{"jsonrpc":"2.0","id":{},"method":1}']
   const ping = '{"jsonrpc":"2.0","id":0,"method":"ping"}'
-  child.stdin.write([...junk, ping, ...junk, 'x'.repeat(25 * 2 ** 20), `${JSON.stringify(call)}\r\n`].join('\n'))
+  child.stdin.write([...junk, ping, ...junk, 'x'.repeat(25 * 2 ** 20), ...requests, ''].join('\r\n'))
   await vi.waitFor(() => expect(answers.at(-1)?.id).toBe(1), 20_000)
-  expect(answers.flatMap(({ error }) => error?.code ?? [])).toEqual([-32700, -32700, -32600])
+  expect(answers.flatMap(({ error }) => error?.code ?? []).sort()).toEqual([
+    -32600, -32601, -32602, -32602, -32700, -32700,
+  ])
   expect(answers.at(-1).result.content[0].text).toBe(`<p>${text}</p>\n`)
 })
 

@@ -13,7 +13,14 @@ import { clip } from '../../wire/problem.ts'
 import { joinTrace, type RemoteOptions } from '../api/trace-parent.ts'
 import type { Catalog } from './catalog.ts'
 import { failureOf, resultOf } from './results.ts'
-import { LOG_LEVEL_META_KEY, ProtocolError, ProtocolErrorCode, Server, type ServerContext } from './sdk.ts'
+import {
+  type CallToolResult,
+  LOG_LEVEL_META_KEY,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type ServerContext,
+} from './sdk.ts'
 
 type Request = ServerContext['mcpReq']
 
@@ -39,8 +46,16 @@ export function toolServer(host: Host, catalog: Catalog, { logs }: { logs: boole
     })
   }
   server.setRequestHandler('tools/list', () => ({ tools: catalog.tools() }))
-  server.setRequestHandler('tools/call', async ({ params }, { mcpReq, http }) => {
-    const { name, arguments: given = {} } = params
+  // The SDK checks the request of a registered handler twice and its result once, which takes longer than a small call.
+  server.fallbackRequestHandler = async ({ method, params }, { mcpReq, http }): Promise<CallToolResult> => {
+    if (method !== 'tools/call') throw new ProtocolError(ProtocolErrorCode.MethodNotFound, 'Method not found')
+    const { name, arguments: given = {} } = params ?? {}
+    if (typeof name !== 'string' || !isMapping(given)) {
+      throw new ProtocolError(
+        ProtocolErrorCode.InvalidParams,
+        'tools/call takes a name, and its arguments as an object.',
+      )
+    }
     const { id, wrapped, tool } = catalog.find(name) ?? unknownTool(name, catalog)
     const options: RemoteOptions = {
       signal: mcpReq.signal,
@@ -62,7 +77,7 @@ export function toolServer(host: Host, catalog: Catalog, { logs }: { logs: boole
     } finally {
       stopLogs?.()
     }
-  })
+  }
   return server
 }
 
