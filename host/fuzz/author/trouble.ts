@@ -65,10 +65,10 @@ export class Trouble {
   }
 }
 
-/** What could truly come back: another plugin says anything, and what is stored may be gone or of an older form. */
+/** What could truly come back: another plugin says anything, and what is stored may be gone. */
 function oddAnswer(capability: string, random: Random): unknown {
-  if (!isServiceId(capability) || capability === 'kv.get') return random.chance(0.3) ? null : anyValue(random)
-  return undefined
+  if (!isServiceId(capability)) return random.chance(0.3) ? null : anyValue(random)
+  return capability === 'kv.get' ? null : undefined
 }
 
 function oddBody(random: Random): Uint8Array {

@@ -1,12 +1,12 @@
 // The same module, as it is and metered. Nothing but the fuel may tell them apart.
 import { execFile } from 'node:child_process'
 import { readFileSync, writeFileSync } from 'node:fs'
-import { isDeepStrictEqual, promisify } from 'node:util'
+import { inspect, isDeepStrictEqual, promisify } from 'node:util'
 import { NAMESPACE } from '../../../meter/contract.ts'
 import { Budget, describe, type FunctionType, meter, type ValueType } from '../../../meter/index.ts'
 import type { Random } from '../../random.ts'
 import { integer } from '../../values.ts'
-import { insist } from '../breach.ts'
+import { Breach, insist } from '../breach.ts'
 import type { Case } from '../lab.ts'
 import { assemble, wasmOpt } from '../tools.ts'
 import { engineFeatures } from './engine.ts'
@@ -15,11 +15,18 @@ import { controlFlow, type Exceptions } from './programs.ts'
 
 const EVERYWHERE =
   'simd bulk-memory bulk-memory-opt reference-types multivalue sign-ext nontrapping-float-to-int mutable-globals'
-const FUEL = 1e9
+/** A bulk instruction pays for its size before it is found to be out of range, and may name 4 GiB. */
+const FUEL = 1e12
 const MEMORY = 2 ** 30
 const CALLS = 12
 
 type Bytes = Uint8Array<ArrayBuffer>
+
+/** How a call ended, with its result, all that it passed to its imports, and the globals. */
+interface Ending {
+  error?: string
+  seen: unknown[]
+}
 
 export const flowCase: Case = async (random, lab) => {
   const dialects = (await lab.once(engineFeatures)).filter((name): name is Exceptions => name.startsWith('try'))
@@ -64,11 +71,19 @@ async function compare(bytes: Bytes, random: Random, calls: number): Promise<voi
     // Frames differ in size, so the two overflow at different depths.
     if ([expected, got].some(({ error }) => error?.includes('call stack'))) return
     const what = `${name}(${args})`
-    insist(isDeepStrictEqual(got, expected), `${what} ends differently when it is metered.`)
+    if (!isDeepStrictEqual(got, expected))
+      throw new Breach(`${what} differs when it is metered: ${contrast(got, expected)}`)
     const count = executed() - before
     insist(budget.fuelUsed >= count, `${what} ran ${count} instructions for ${budget.fuelUsed} fuel.`)
   }
   insist(isDeepStrictEqual(metered.memories(), plain.memories()), 'The meter has changed what is in a memory.')
+}
+
+function contrast(got: Ending, expected: Ending): string {
+  if (got.error !== expected.error)
+    return `it ends in ${got.error ?? 'a value'}, not in ${expected.error ?? 'a value'}.`
+  const at = got.seen.findIndex((one, index) => !isDeepStrictEqual(one, expected.seen[index]))
+  return `value ${at} of those that it shows is ${inspect(got.seen[at])}, not ${inspect(expected.seen[at])}.`
 }
 
 function valueFor(type: ValueType, number = 0): unknown {
@@ -96,7 +111,7 @@ class Run {
     }
   }
 
-  call(name: string, args: unknown[]): { error?: string; seen: unknown[] } {
+  call(name: string, args: unknown[]): Ending {
     this.#asked = []
     try {
       return this.#seen(((this.exports as WebAssembly.Exports)[name] as (...args: unknown[]) => unknown)(...args))
