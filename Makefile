@@ -1,4 +1,4 @@
-.PHONY: demo build plugins peers lint test bench clean agent bwrap rust go nodes chromium edge
+.PHONY: demo build plugins peers lint test fuzz breaks runaways soak bench clean agent bwrap rust go nodes chromium edge
 .DEFAULT_GOAL := build
 
 TOOLS := $(CURDIR)/.toolchains
@@ -74,6 +74,18 @@ lint: build rust go
 
 test: lint plugins bwrap peers nodes chromium edge
 	$(NEWEST) npx vitest run
+
+fuzz: build nodes
+	$(NEWEST) node dist/host/cli/main.js fuzz --isolation --runs $(or $(RUNS),1000000) $(if $(SEED),--seed $(SEED))
+
+breaks: build nodes
+	$(NEWEST) node --no-warnings test/fuzz/find-breaks.ts
+
+runaways: build nodes
+	$(NEWEST) node --no-warnings test/fuzz/runaways.ts
+
+soak: build nodes $(patsubst %,test/plugins/probe-%/plugin.wasm,rust go ts)
+	$(NEWEST) node --expose-gc --no-warnings test/fuzz/soak.ts
 
 bench: build plugins peers nodes chromium edge
 	@for file in test/bench/$(or $(ONLY),*).bench.ts; do $(NEWEST) node --expose-gc --no-warnings $$file || exit; done
