@@ -1,8 +1,8 @@
-.PHONY: demo build plugins peers lint test fuzz breaks runaways soak bench clean agent bwrap rust go nodes chromium edge
+.PHONY: demo build plugins peers lint test fuzz breaks runaways soak bench clean agent bwrap rust go nodes chromium edge nats
 .DEFAULT_GOAL := build
 
 TOOLS := $(CURDIR)/.toolchains
-export PATH := $(TOOLS)/rust/bin:$(TOOLS)/go/bin:$(TOOLS)/bwrap/bin:$(PATH)
+export PATH := $(TOOLS)/rust/bin:$(TOOLS)/go/bin:$(TOOLS)/bwrap/bin:$(TOOLS)/nats/bin:$(PATH)
 # Node 26 has JSPI, so every placement runs on it. The tests start the older versions themselves.
 NEWEST := PATH="$(TOOLS)/node26/bin:$(PATH)"
 
@@ -21,6 +21,9 @@ rust go bwrap edge:
 	@scripts/toolchain.sh $@
 
 chromium: node_modules/.package-lock.json
+	@scripts/toolchain.sh $@
+
+nats: go
 	@scripts/toolchain.sh $@
 
 nodes:
@@ -72,7 +75,7 @@ lint: build rust go
 	@! gofmt -l $(GO_MODULES) | sed 's/$$/ needs gofmt/' | grep .
 	@for module in $(GO_MODULES); do GOOS=wasip1 GOARCH=wasm go -C $$module vet ./... || exit; done
 
-test: lint plugins bwrap peers nodes chromium edge
+test: lint plugins bwrap peers nodes chromium edge nats
 	$(NEWEST) npx vitest run
 
 fuzz: build nodes
@@ -87,7 +90,7 @@ runaways: build nodes
 soak: build nodes $(patsubst %,test/plugins/probe-%/plugin.wasm,rust go ts)
 	$(NEWEST) node --expose-gc --no-warnings test/fuzz/soak.ts
 
-bench: build plugins peers nodes chromium edge
+bench: build plugins peers nodes chromium edge nats
 	@for file in test/bench/$(or $(ONLY),*).bench.ts; do $(NEWEST) node --expose-gc --no-warnings $$file || exit; done
 
 clean:

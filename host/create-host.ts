@@ -1,4 +1,6 @@
 import { totalmem } from 'node:os'
+import type { Joined } from './cluster/join.ts'
+import type { Cluster, ClusterOptions } from './cluster/types.ts'
 import type { RecordOptions } from './journal/record/options.ts'
 import type { Recording } from './journal/record/recording.ts'
 import { Host } from './kernel/host.ts'
@@ -20,18 +22,23 @@ export interface HostOptions extends KernelOptions, ServiceOptions {
   maxThreads?: number
   /** Keeps a journal: in this file, or with `true` in the data folder. */
   record?: boolean | string | RecordOptions
+  /** Makes this host a node of a cluster, on these NATS servers. */
+  cluster?: ClusterOptions
 }
 
 /** A host that loads plugins from files. */
 export class NodeHost extends Host<Source> {
   /** The recording, if `record` asked for one. */
   readonly journal: Recording | undefined
+  /** Its part in a cluster, if `cluster` named one. */
+  readonly cluster: Cluster | undefined
   readonly #loader: FileLoader
   readonly #services: NodeServices
 
-  constructor(kernel: Kernel, loader: FileLoader, services: NodeServices, journal?: Recording) {
+  constructor(kernel: Kernel, loader: FileLoader, services: NodeServices, journal?: Recording, cluster?: Cluster) {
     super(kernel)
     this.journal = journal
+    this.cluster = cluster
     this.#loader = loader
     this.#services = services
   }
@@ -111,6 +118,21 @@ export async function createHost(options: HostOptions = {}): Promise<NodeHost> {
   const journal = record
     ? new (await import('./journal/record/recording.ts')).Recording(kernel, sandbox, record, dataDir)
     : undefined
-  const services = new NodeServices(kernel, { ...options, protect: [...protect, ...(journal?.paths ?? [])] })
-  return new NodeHost(kernel, loader, services, journal)
+  const joined = options.cluster && (await joinCluster(kernel, options.cluster))
+  const services = new NodeServices(kernel, {
+    ...options,
+    store: options.store ?? joined?.store,
+    protect: [...protect, ...(journal?.paths ?? []), ...(joined?.files ?? [])],
+  })
+  for (const port of joined?.ports ?? []) services.reservePort(port)
+  return new NodeHost(kernel, loader, services, journal, joined?.cluster)
+}
+
+async function joinCluster(kernel: Kernel, options: ClusterOptions): Promise<Joined> {
+  try {
+    return await (await import('./cluster/join.ts')).join(kernel, options)
+  } catch (error) {
+    await kernel.close()
+    throw error
+  }
 }

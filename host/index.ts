@@ -1,3 +1,4 @@
+export type { Cluster, ClusterNode, ClusterOptions } from './cluster/types.ts'
 export { createHost, type HostOptions, type NodeHost as Host } from './create-host.ts'
 export type { RecordOptions } from './journal/record/options.ts'
 export type { Call, CallOptions } from './kernel/calls/call.ts'

@@ -28,6 +28,11 @@ case "$1" in
   go)
     has go && [ "$(go env GOVERSION | cut -d. -f2)" -ge 24 ] || fetch go 'Go 1.24 or later from https://go.dev/dl' go-nocgo
     ;;
+  nats)
+    has nats-server && [ "$(nats-server --version | cut -d. -f2)" -ge 11 ] && exit
+    echo "Building nats-server into .toolchains/nats" >&2
+    GOBIN="$home/nats/bin" CGO_ENABLED=0 go install github.com/nats-io/nats-server/v2@v2.11.17
+    ;;
   chromium)
     # test/support/browser.ts looks in the same places.
     has chromium || has chromium-browser || has google-chrome && exit

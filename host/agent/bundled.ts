@@ -34,7 +34,7 @@ export async function addBundled(
   }
   const source = await host.kernel.loader.open(folder as never, options)
   const manifest = { ...source.manifest, permissions: [...source.manifest.permissions, ...declares] }
-  host.kernel.plugins.register({ ...source, manifest }, { ...options, lazy: true })
+  host.kernel.plugins.register({ ...source, manifest }, { ...options, lazy: true, local: true })
   return host.plugin(name)
 }
 

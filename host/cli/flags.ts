@@ -15,6 +15,7 @@ export interface HostFlags extends Partial<Pick<Limits, 'fuel' | 'memory' | 'tim
   dataDir?: string
   project?: string | false
   record?: string
+  nats?: string
 }
 
 /** A flag's parser, whose fault is wrong usage. */
@@ -61,6 +62,10 @@ const setting = (text: string): [string, string] => pair(text, 'units=metric')
 
 export function addProjectFlag(command: Command): Command {
   return command.option('--project <file>', 'the project file (default: ./mortise.yaml, if there is one)', path)
+}
+
+export function addClusterFlag(command: Command): Command {
+  return command.option('--nats <url>', 'join the cluster on these NATS servers, as in nats://a:4222,nats://b:4222')
 }
 
 export function addGrantFlag(command: Command): Command {

@@ -28,20 +28,32 @@ export async function startHost(
     host,
     prepare,
     onlyNeeded,
+    serves,
     open = openProject,
-  }: Pick<StartOptions, 'host' | 'prepare' | 'onlyNeeded'> & { open?: typeof openProject } = {},
+  }: Pick<StartOptions, 'host' | 'prepare' | 'onlyNeeded'> & {
+    open?: typeof openProject
+    /** In a cluster, it takes a share of the work. Otherwise it only visits. */
+    serves?: boolean
+  } = {},
 ): Promise<Started> {
   const { fuel, memory, timeout, placement, grant, config } = flags
   if ((grant || config) && names.length === 0) {
     const flag = grant ? 'grant' : 'config'
     throw new UsageError(`--${flag} is for a plugin that is named here. Name one, or use ${flag}: in mortise.yaml.`)
   }
+  const cluster = flags.nats === undefined ? undefined : { servers: flags.nats, visitor: !serves }
   const started = await startProject(flags.project === false ? undefined : await open(flags.project), {
     ...{ names, placement, grant, config, prepare, onlyNeeded },
     limits: parseLimits({ fuel, memory, timeout }),
     mounts: Object.fromEntries(flags.mount ?? []),
-    host: { onLog: showLog, dataDir: flags.dataDir && resolve(flags.dataDir), record: flags.record, ...host },
+    host: { onLog: showLog, dataDir: flags.dataDir && resolve(flags.dataDir), record: flags.record, cluster, ...host },
   })
+  if ((grant || config) && started.remote.length) {
+    await started.host.close()
+    throw new UsageError(
+      `${started.remote[0]} runs in the cluster, with the grants and configuration that it has there.`,
+    )
+  }
   for (const { name, path, fault } of started.failures) {
     note(`warning: ${name ?? relative('.', String(path))} is not running: ${fault.message}`)
   }

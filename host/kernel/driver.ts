@@ -25,6 +25,10 @@ export interface LoadOptions {
   env?: Record<string, string>
   /** Leave it unloaded until its first call, unless it listens or hooks. */
   lazy?: boolean
+  /** In a cluster, the events that it listens to are stored until one node has handled them. */
+  durable?: boolean
+  /** In a cluster, it is this node's own: it takes no lease, and no other node can call it. A trusted one is, by default. */
+  local?: boolean
   /** The SHA-256 of its one file. Any other bytes are refused. */
   hash?: string
 }

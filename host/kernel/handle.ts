@@ -1,3 +1,4 @@
+import type { Awaitable } from '../wire/awaitable.ts'
 import { Caller } from './calls/caller.ts'
 import type { LoadOptions, Package } from './driver.ts'
 import { Envelope } from './events/envelope.ts'
@@ -66,8 +67,10 @@ export class PluginHandle<Source = string | Uint8Array> extends Caller {
    * @example
    * await plugin.configure({ units: 'metric' })
    */
-  configure(config: unknown): Promise<number> {
-    return this.#plugin.lifecycle.configure(config)
+  async configure(config: unknown): Promise<number> {
+    const version = await this.#plugin.lifecycle.configure(config)
+    await this.#plugin.kernel.peers?.tell('changed', this.#plugin)
+    return version
   }
 
   /**
@@ -84,11 +87,12 @@ export class PluginHandle<Source = string | Uint8Array> extends Caller {
       ? await trustedPackage(source as TrustedPlugin<never>, kernel.loader)
       : await kernel.loader.open(source as never, { ...release.options, ...options, as: this.name })
     await lifecycle.swap(next, options)
+    await kernel.peers?.tell('changed', this.#plugin)
   }
 
   /** Sends an event to this plugin and no other. */
-  emit(topic: string, payload?: unknown): void {
-    this.#plugin.kernel.bus.emit(new Envelope(topic, payload ?? null, 'host'), this.name)
+  emit(topic: string, payload?: unknown): Awaitable<void> {
+    return this.#plugin.kernel.bus.emit(new Envelope(topic, payload ?? null, 'host'), this.name)
   }
 
   /** Runs its health check now. */
@@ -101,7 +105,10 @@ export class PluginHandle<Source = string | Uint8Array> extends Caller {
   }
 
   /** Stops it and forgets it. What it has stored stays, unless `purge` is set. */
-  unload(options?: { purge?: boolean }): Promise<void> {
-    return this.#plugin.kernel.plugins.unload(this.#plugin, options)
+  async unload(options?: { purge?: boolean }): Promise<void> {
+    const { kernel } = this.#plugin
+    // The others stop first, so that none writes after the purge.
+    if (kernel.peers) await kernel.peers.tell('unloaded', this.#plugin)
+    await kernel.plugins.unload(this.#plugin, options)
   }
 }

@@ -1,3 +1,4 @@
+import type { Awaitable } from '../wire/awaitable.ts'
 import { Fault } from '../wire/fault.ts'
 import { Caller } from './calls/caller.ts'
 import type { Middleware, Stage } from './calls/path.ts'
@@ -75,6 +76,10 @@ export class Host<Source = string | Uint8Array> extends Caller {
       }
     }
     for (const plugin of registered.keys()) await launch(plugin).catch(() => {})
+    for (const plugin of kernel.peers ? registered.keys() : []) {
+      if (!plugin.failure)
+        await kernel.peers?.tell('loaded', plugin).catch((error) => plugin.lifecycle.fail(error, false))
+    }
     const plugins = [...registered.keys()].filter((plugin) => !plugin.failure)
     for (const [{ name, failure }, path] of registered) if (failure) failures.push({ path, name, fault: failure })
     hintAtSilence(kernel, plugins)
@@ -84,7 +89,7 @@ export class Host<Source = string | Uint8Array> extends Caller {
   /** Adds your own code as a plugin. See {@link TrustedPlugin}. */
   async use<Config>(
     definition: TrustedPlugin<Config>,
-    options: Pick<LoadOptions, 'as' | 'config' | 'limits'> = {},
+    options: Pick<LoadOptions, 'as' | 'config' | 'limits' | 'local'> = {},
   ): Promise<PluginHandle<Source>> {
     const source = await trustedPackage(definition, this.kernel.loader)
     return this.#add(source, { ...options, limits: { ...definition.limits, ...options.limits } })
@@ -106,6 +111,7 @@ export class Host<Source = string | Uint8Array> extends Caller {
   describe(id: string): Listing {
     const { registry } = this.kernel
     const offer = registry.find(id)
+    if (offer?.listing) return { ...offer.listing, id }
     if (!offer?.plugin) throw registry.notFound({ capability: id, from: undefined })
     return { ...offer.capability, id, plugin: offer.plugin.name, sandboxed: !offer.plugin.release.trusted }
   }
@@ -126,9 +132,12 @@ export class Host<Source = string | Uint8Array> extends Caller {
     }
   }
 
-  /** Queues an event, and returns at once. With `to`, that plugin is the only one to get it. */
-  emit(topic: string, payload?: unknown, options?: { to?: string }): void {
-    this.#outlet.emit(topic, payload, options?.to)
+  /**
+   * Queues an event, and returns at once. With `to`, that plugin is the only one to get it. In a cluster with durable
+   * listeners, it gives a promise that the event is stored.
+   */
+  emit(topic: string, payload?: unknown, options?: { to?: string }): Awaitable<void> {
+    return this.#outlet.emit(topic, payload, options?.to)
   }
 
   /** Runs the listeners in order, and resolves to their replies. */
@@ -171,6 +180,7 @@ export class Host<Source = string | Uint8Array> extends Caller {
     const plugin = this.kernel.plugins.register(source, options)
     try {
       await launch(plugin)
+      await this.kernel.peers?.tell('loaded', plugin)
     } catch (error) {
       await this.kernel.plugins.unload(plugin)
       throw error
@@ -187,7 +197,7 @@ export class Host<Source = string | Uint8Array> extends Caller {
 }
 
 /** Starts a registered plugin, or leaves that to its first call if nothing else can reach it. */
-async function launch({ release, lifecycle, failure }: Plugin): Promise<void> {
+export async function launch({ release, lifecycle, failure }: Plugin): Promise<void> {
   const { options, manifest } = release
   if (failure) return
   const waits = options.lazy && options.placement !== 'sync' && manifest.listens.length + manifest.hooks.length === 0

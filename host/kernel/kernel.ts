@@ -13,6 +13,7 @@ import { Bus } from './events/bus.ts'
 import { Hooks } from './events/hooks.ts'
 import { LAST_EVENTS_MS } from './events/listener.ts'
 import { DEFAULT_LIMITS, type Limits, type LimitsInput, parseLimit, parseLimits } from './limits.ts'
+import type { Peers } from './peers.ts'
 import { Directory } from './plugins/directory.ts'
 import { MemoryBudget } from './plugins/memory.ts'
 import type { Release } from './plugins/release.ts'
@@ -75,6 +76,7 @@ export class Kernel {
   readonly onPurge: ((name: string) => Awaitable<void>)[] = []
   /** Awaited once every plugin has stopped, the latest first. */
   readonly onClose: (() => Awaitable<void>)[] = []
+  peers: Peers | undefined
   readonly #onLog: KernelOptions['onLog']
   #closing: Promise<void> | undefined
   #stopHealthChecks: Disposer | undefined
@@ -125,6 +127,7 @@ export class Kernel {
 
   async #close(): Promise<void> {
     this.#stopHealthChecks?.()
+    if (this.peers) await this.peers.leave()
     await atMost(LAST_EVENTS_MS, this.bus.settled())
     for (const plugin of [...this.plugins].reverse()) await this.plugins.unload(plugin)
     for (const release of this.onClose.splice(0).reverse()) await release()

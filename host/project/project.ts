@@ -1,3 +1,4 @@
+import type { ClusterSettings } from '../cluster/types.ts'
 import type { RecordOptions } from '../journal/record/options.ts'
 import type { Placement } from '../kernel/driver.ts'
 import type { Limits } from '../kernel/limits.ts'
@@ -23,6 +24,8 @@ export interface PluginEntry {
   placement?: Placement
   mounts?: Record<string, string>
   env?: Record<string, string>
+  durable?: boolean
+  local?: boolean
   /** The `file:line` that lists it. */
   origin?: string
 }
@@ -48,6 +51,7 @@ export interface Settings {
   limits?: Partial<Limits>
   agent?: AgentSettings
   record?: boolean | RecordOptions
+  cluster?: ClusterSettings
 }
 
 /** A `mortise.yaml` that has been read. Every path in it is absolute. */

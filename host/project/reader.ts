@@ -70,6 +70,8 @@ function projectSchema(folder: string): Field<Settings> {
     placement: optional(oneOf(PLACEMENTS)),
     mounts: optional(table(path)),
     env: optional(table(variable)),
+    durable: optional(flag),
+    local: optional(flag),
   })
   const server = fields({
     name: parsed(text, checkName),
@@ -93,6 +95,13 @@ function projectSchema(folder: string): Field<Settings> {
     keep: optional(parsed(quantity, parseDuration)),
     maxSize: optional(parsed(quantity, parseSize)),
   })
+  const cluster = fields({
+    name: optional(text),
+    lease: optional(parsed(quantity, parseDuration)),
+    replicas: optional(parsed(quantity, Number)),
+    credentials: optional(path),
+    tls: optional(fields({ ca: optional(path), cert: optional(path), key: optional(path) })),
+  })
   return fields({
     version: optional(version),
     plugins: optional(distinct(list(shortFor('path', plugin)), ({ name }) => name)),
@@ -101,6 +110,7 @@ function projectSchema(folder: string): Field<Settings> {
     limits: optional(limits),
     agent: optional(agentField),
     record: optional(v.lazy((value) => (typeof value === 'boolean' ? flag : shortFor('file', recording)))),
+    cluster: optional(cluster),
   })
 }
 

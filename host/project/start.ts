@@ -23,8 +23,10 @@ export interface StartOptions extends Overrides {
 export interface Started extends Loaded<string | Uint8Array> {
   host: Host
   project: Project | undefined
-  /** One for each of `names`. */
+  /** One for each of `names` that is loaded here. */
   named: PluginHandle[]
+  /** The rest of `names`: plugins that only the cluster has. */
+  remote: string[]
 }
 
 const manifestAt = async (host: Host, path: string, hash?: string): Promise<Manifest> =>
@@ -47,6 +49,7 @@ export async function startProject(project: Project | undefined, options: StartO
     limits: project?.limits,
     ...options.host,
     dataDir: options.host?.dataDir ?? dataDirOf(project),
+    cluster: options.host?.cluster && { ...project?.cluster, ...options.host.cluster },
     record: options.host?.record ?? project?.record,
     mounts: { ...project?.mounts, ...options.mounts },
     protect: [...controlFiles(project), ...(options.host?.protect ?? [])],
@@ -73,7 +76,9 @@ async function load(
   // One from outside comes last, so that it cannot take the name, and with it the storage, of one in the project.
   const loads = new Map(entries.map((entry) => [entry, loadOf(entry)]))
   const wanted: { path: string; name: string }[] = []
+  const remote = await onlyInCluster(host, options.names ?? [], entries)
   for (const word of options.names ?? []) {
+    if (remote.includes(word)) continue
     if (servers.some(({ name }) => name === word)) {
       wanted.push({ path: word, name: word })
       continue
@@ -93,5 +98,16 @@ async function load(
     if (failure) throw failure.fault
     return host.plugin(name)
   })
-  return { ...loaded, named }
+  await host.cluster?.adopt()
+  return { ...loaded, named, remote }
+}
+
+async function onlyInCluster(host: Host, words: string[], entries: PluginEntry[]): Promise<string[]> {
+  const remote: string[] = []
+  const shared = new Set(host.cluster?.plugins().map(({ name }) => name))
+  for (const word of words.filter((word) => shared.has(word))) {
+    const entry = await findEntry(host, word, entries).catch(() => undefined)
+    if (!entry || !entries.includes(entry)) remote.push(word)
+  }
+  return remote
 }

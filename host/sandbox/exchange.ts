@@ -65,8 +65,13 @@ export class Exchange {
     const envelope = new Envelope(request.name, parcel.value, this.#release.name, call)
     envelope.size = parcel.size
     if (op === 'emit') {
-      bus.emit(envelope)
-      return { fuel: 0 }
+      const stored = bus.emit(envelope)
+      if (!stored || request.sync) return { fuel: 0 }
+      call.awaiting = undefined
+      return stored.then(
+        () => ({ fuel: 0 }),
+        (error) => this.#answers.failure(error),
+      )
     }
     call.awaiting = [child]
     return this.#settle(child, () => bus.dispatch(envelope, child))

@@ -121,7 +121,7 @@ export class Jobs {
     const writes: Commit['writes'] = new Map([[id, pack({ caller, state: 'pending' })]])
     const sweep = (old: string): boolean => this.#isForgotten(old) && writes.set(old, undefined).size <= SWEPT_AT_ONCE
     yield* wait(this.#records.scan(owner.name, '', sweep))
-    yield* wait(this.#records.commit(owner, writes))
+    yield* this.#records.write(owner, writes)
 
     const { plugin } = owner
     const expire = (): void => {

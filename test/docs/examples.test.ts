@@ -3,6 +3,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
+import { ownNats } from '../cluster/nodes.ts'
 import { exampleOf } from '../support/examples.ts'
 import { nodeOf, ROOT, tempFolder } from '../support/host.ts'
 
@@ -16,6 +17,7 @@ const PAGES = [
   'docs/server.md',
   'docs/extism.md',
   'docs/wit.md',
+  'docs/cluster.md',
 ]
 
 test.each(PAGES.flatMap((page) => [20, 26].map((version) => [page, version])))(
@@ -29,7 +31,11 @@ test.each(PAGES.flatMap((page) => [20, 26].map((version) => [page, version])))(
     writeFileSync(join(cwd, 'example.mjs'), source)
     const { stdout, stderr } = await run(nodeOf(version), ['example.mjs'], {
       cwd,
-      env: { ...process.env, FORCE_COLOR: '0' },
+      env: {
+        ...process.env,
+        FORCE_COLOR: '0',
+        ...(source.includes('NATS_URL') && { NATS_URL: (await ownNats()).url }),
+      },
     })
     expect(printed).not.toHaveLength(0)
     expect([stdout.split('\n').filter(Boolean), stderr]).toEqual([printed, ''])

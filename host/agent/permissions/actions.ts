@@ -53,9 +53,10 @@ export function attemptOf(
   }
 
   if (!offer.needs || !from) {
-    const provider = offer.plugin?.name ?? 'another host'
+    const provider = offer.plugin?.name ?? offer.listing?.plugin ?? 'another host'
     const isOwn = provider === HARNESS || (scope?.role === 'model' && capability === 'model.chat')
-    if (isOwn || offer.plugin?.release.trusted === false)
+    // What runs on another node reaches that node's services, of which nothing is seen here.
+    if (isOwn || (offer.plugin?.release.trusted === false && !offer.plugin.elsewhere))
       return from ? undefined : attempt('tool', provider, capability)
     if (capability === `${SHELL}.run`) return attempt('shell', provider, String((input as { command: string }).command))
     return attempt('unsandboxed', provider, capability)

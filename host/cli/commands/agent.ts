@@ -11,7 +11,7 @@ import { stringify } from '../../wire/json.ts'
 import { converse, runTask } from '../agent/converse.ts'
 import { askPerson, hasTerminal } from '../agent/prompt.ts'
 import { trustedProject } from '../agent/trust.ts'
-import { addHostFlags, flagValue, flagValues, type HostFlags } from '../flags.ts'
+import { addClusterFlag, addHostFlags, flagValue, flagValues, type HostFlags } from '../flags.ts'
 import { startHost } from '../start.ts'
 import { EXIT, note, print, UsageError } from '../terminal.ts'
 
@@ -43,7 +43,7 @@ export default (command: Command): void => {
     .option('--max-tokens <n>', `for a task, in and out (default: ${DEFAULTS.maxTokens})`, count)
     .option('--trust', 'trust the present content of ./mortise.yaml')
     .option('--json', 'print only { session, reason, message, text, steps, usage } on one line')
-  addHostFlags(command)
+  addClusterFlag(addHostFlags(command))
     .addHelpText('after', '\nExample:\n  DEEPSEEK_API_KEY=... mortise agent "Fix the typos in README.md"')
     .action((words: string[], flags: Flags) =>
       run(words, flags).catch((error) => {
@@ -85,7 +85,7 @@ async function run(words: string[], flags: Flags): Promise<void> {
   }
 }
 
-function optionsOf(flags: Flags, { project, named }: Started, forWeb: string[]): AgentOptions {
+function optionsOf(flags: Flags, { project, named, remote }: Started, forWeb: string[]): AgentOptions {
   const settings = project?.agent ?? {}
   const { model, baseUrl, window, mode, maxSteps, maxTokens, fuel, memory, timeout, placement } = flags
   const given = <T extends object>(fields: T): Partial<T> =>
@@ -96,7 +96,7 @@ function optionsOf(flags: Flags, { project, named }: Started, forWeb: string[]):
     ...settings,
     ...given({ mode, maxSteps, maxTokens }),
     chat: { ...chat, ...given({ model, baseUrl, window }) },
-    tools: [...(settings.tools ?? []), ...named.map(({ name }) => `${name}/*`)],
+    tools: [...(settings.tools ?? []), ...named.map(({ name }) => `${name}/*`), ...remote.map((name) => `${name}/*`)],
     grant: [...(settings.grant ?? []), ...forWeb],
     load: { placement, limits: parseLimits({ fuel, memory, timeout }) },
     approve: hasTerminal() ? askPerson : undefined,

@@ -5,7 +5,7 @@ import type { Started } from '../../project/start.ts'
 import { Fault } from '../../wire/fault.ts'
 import { stringify } from '../../wire/json.ts'
 import { clip } from '../../wire/problem.ts'
-import { addHostFlags, type HostFlags } from '../flags.ts'
+import { addClusterFlag, addHostFlags, type HostFlags } from '../flags.ts'
 import { parseInput, rawInput, readArgument, textOf } from '../input.ts'
 import { interruption } from '../interrupt.ts'
 import { showLog, startHost } from '../start.ts'
@@ -16,7 +16,7 @@ interface Flags extends HostFlags {
 }
 
 export default (command: Command): void => {
-  addHostFlags(command)
+  addClusterFlag(addHostFlags(command))
     .description('call one capability of a plugin, and print the result')
     .argument('<plugin>', 'a path, or a name in mortise.yaml')
     .argument('<capability>', 'its id, such as markdown.render')
@@ -28,7 +28,7 @@ export default (command: Command): void => {
       try {
         const content = argument === undefined ? undefined : await readArgument(argument)
         started = await startHost(flags, [plugin], { onlyNeeded: true })
-        const isRaw = started.named[0].kind === 'extism'
+        const isRaw = started.named[0]?.kind === 'extism'
         const input = content === undefined ? undefined : (isRaw ? rawInput : parseInput)(argument as string, content)
         const outcome = await call(started, capability, input, flags)
         if (isRaw && outcome.ok && !flags.json) printRaw(outcome.value as Uint8Array | null)
@@ -42,24 +42,15 @@ export default (command: Command): void => {
     })
 }
 
-function call(
-  { host, named: [plugin], project }: Started,
-  word: string,
-  input: unknown,
-  flags: Flags,
-): Promise<Outcome> {
-  const id = word.startsWith(`${plugin.name}/`) ? word.slice(plugin.name.length + 1) : word
+function call({ host, named, remote, project }: Started, word: string, input: unknown, flags: Flags): Promise<Outcome> {
+  const plugin = named[0]?.name ?? remote[0]
+  const id = word.startsWith(`${plugin}/`) ? word : `${plugin}/${word}`
   // A sync plugin holds the thread, so no handler would run. Without one, Ctrl-C still ends the process.
   const blocks = (flags.placement ? [flags] : (project?.plugins ?? [])).some(({ placement }) => placement === 'sync')
-  return plugin.tryCall(
-    id,
-    input === undefined ? emptyInput(host.kernel.registry.find(`${plugin.name}/${id}`)) : input,
-    {
-      signal: blocks ? undefined : interruption(),
-      onProgress: (progress) =>
-        showLog({ plugin: plugin.name, level: 'info', message: `progress ${stringify(progress)}` }),
-    },
-  )
+  return host.tryCall(id, input === undefined ? emptyInput(host.kernel.registry.find(id)) : input, {
+    signal: blocks ? undefined : interruption(),
+    onProgress: (progress) => showLog({ plugin, level: 'info', message: `progress ${stringify(progress)}` }),
+  })
 }
 
 /** Bytes that are not text go unchanged to a pipe or a file, and to a terminal as JSON. */

@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
 import type { Started } from '../../project/start.ts'
-import { addHostFlags, type HostFlags } from '../flags.ts'
+import { addClusterFlag, addHostFlags, type HostFlags } from '../flags.ts'
 import { interruption } from '../interrupt.ts'
 import { startHost } from '../start.ts'
 import { note, print, UsageError } from '../terminal.ts'
@@ -16,7 +16,7 @@ interface Flags extends HostFlags {
 const STOP_MS = 2000
 
 export default (command: Command): void => {
-  addHostFlags(command)
+  addClusterFlag(addHostFlags(command))
     .description('serve capabilities as MCP tools, on standard input and output')
     .argument('[plugin...]', 'paths or names (default: all in mortise.yaml)')
     .option('--no-project', 'read no mortise.yaml, whatever folder this is started in')
@@ -24,15 +24,15 @@ export default (command: Command): void => {
     .addHelpText('after', '\nExample:\n  mortise mcp plugins/markdown --print-config')
     .action(async (names: string[], flags: Flags) => {
       const started = await startHost(flags, names, { onlyNeeded: names.length > 0 })
-      const { host, project, named } = started
+      const { host, project, named, remote } = started
       try {
-        if (!project && names.length === 0) {
+        if (!project && !host.cluster && names.length === 0) {
           throw new UsageError('There is nothing to serve. Name a plugin, or a mortise.yaml with --project.')
         }
         noteMissingGrants(started)
         if (flags.printConfig) return print(JSON.stringify(configOf(started, names, flags), undefined, 2))
         const { serveOverStdio } = await import('../../server/mcp/stdio.ts')
-        const server = serveOverStdio(host, names.length ? named.map(({ name }) => name) : undefined)
+        const server = serveOverStdio(host, names.length ? [...named.map(({ name }) => name), ...remote] : undefined)
         await Promise.race([
           once(interruption(STOP_MS), 'abort'),
           once(process.stdin, 'end'),
@@ -69,6 +69,7 @@ function configOf({ project, named }: Started, names: string[], flags: Flags): o
     ...[each('fuel', flags.fuel), each('memory', flags.memory), each('placement', flags.placement)].flat(),
     ...each('timeout', flags.timeout && (flags.timeout === Infinity ? Infinity : `${flags.timeout}ms`)),
     ...each('data-dir', flags.dataDir && resolve(flags.dataDir)),
+    ...each('nats', flags.nats),
     ...each('record', flags.record && resolve(flags.record)),
   ]
   return { mcpServers: { mortise: { command: process.execPath, args } } }

@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { type Command, InvalidArgumentError } from 'commander'
 import { parseLimits } from '../../kernel/limits.ts'
-import { addHostFlags, flagValues, type HostFlags } from '../flags.ts'
+import { addClusterFlag, addHostFlags, flagValues, type HostFlags } from '../flags.ts'
 import { interruption } from '../interrupt.ts'
 import { startHost } from '../start.ts'
 import { note, print } from '../terminal.ts'
@@ -34,7 +34,7 @@ function takeVariable(name: string): string | undefined {
 }
 
 export default (command: Command): void => {
-  addHostFlags(command)
+  addClusterFlag(addHostFlags(command))
     .description('serve plugins over HTTP and MCP, with a web console')
     .argument('[plugin...]', 'paths or names, beside those in mortise.yaml')
     .option('--port <n>', 'the port, or 0 for any that is free (default: 7420)', port)
@@ -47,7 +47,7 @@ export default (command: Command): void => {
       const givenCallToken = takeVariable('MORTISE_CALL_TOKEN')
       const madeCallToken = token || givenCallToken ? undefined : newToken()
       const { fuel, memory, timeout, placement } = flags
-      const { host } = await startHost(flags, names)
+      const { host } = await startHost(flags, names, { serves: true })
       try {
         const serving = await serve(host, {
           token,

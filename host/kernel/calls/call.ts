@@ -118,6 +118,11 @@ export class Call {
     return this.#controller.signal
   }
 
+  /** Whether the hooks of this plugin leave it alone. */
+  escapes(hook: string): boolean {
+    return this.from?.name === hook
+  }
+
   /** Tells the caller how the work is going. The caller's own mistakes are no concern of the provider's. */
   progress(value: unknown): void {
     try {

@@ -3,6 +3,7 @@ import { Fault } from '../../wire/fault.ts'
 import { suggest } from '../../wire/nearest.ts'
 import type { Check } from '../../wire/schema.ts'
 import type { Capability, Effects } from '../manifest.ts'
+import type { Peers } from '../peers.ts'
 import type { Counter } from '../plugins/counter.ts'
 import type { Directory } from '../plugins/directory.ts'
 import type { Plugin } from '../plugins/plugin.ts'
@@ -20,6 +21,8 @@ export interface Checks {
 export interface Offer extends Checks {
   capability: Capability
   plugin?: Plugin
+  /** In place of `plugin`, when that is in another host. */
+  listing?: Listing
   counter?: Counter
   /** Only a service has this: the grants that a checked input needs. Any other offer needs `use:ID`. */
   needs?(input: unknown, call: Call): readonly string[]
@@ -56,8 +59,7 @@ const NOTHING: readonly string[] = []
 
 /** Who provides what. A plugin's offers are all there as `NAME/ID`, and those that it has claimed by their bare id. */
 export class Registry {
-  /** Asked for what no plugin or service here provides. */
-  fallback: ((id: string) => Offer | undefined) | undefined
+  fallback: Pick<Peers, 'find' | 'list'> | undefined
   readonly #plugins: Directory
   readonly #services = new Map<string, Offer>()
   readonly #claims = new Map<string, { plugin: Plugin; count: number }>()
@@ -97,11 +99,11 @@ export class Registry {
     if (offer) return offer
     const slash = id.indexOf('/')
     const plugin = slash < 0 ? undefined : this.#plugins.get(id.slice(0, slash))
-    return plugin?.release.offers.get(id.slice(slash + 1)) ?? this.fallback?.(id)
+    return plugin?.release.offers.get(id.slice(slash + 1)) ?? this.fallback?.find(id)
   }
 
   list(): Listing[] {
-    return [...this.#plugins].flatMap((plugin) =>
+    const here = [...this.#plugins].flatMap((plugin) =>
       [...plugin.release.offers].map(([id, { capability }]) => ({
         ...capability,
         id: this.#claims.get(id)?.plugin === plugin ? id : `${plugin.name}/${id}`,
@@ -109,6 +111,7 @@ export class Registry {
         sandboxed: !plugin.release.trusted,
       })),
     )
+    return this.fallback ? [...here, ...this.fallback.list()] : here
   }
 
   /** A guest is told only of names that it already knows, or that every plugin does. */

@@ -47,8 +47,12 @@ export class Bus {
   }
 
   /** Queues an event for its listeners. With `to`, that plugin is the only one to get it, and with `host` none is. */
-  emit(envelope: Envelope, to?: string): void {
-    const listeners = this.#listenersOf(envelope, to)
+  emit(envelope: Envelope, to?: string): Awaitable<void> {
+    const { peers } = this.#kernel
+    return peers ? peers.emit(envelope, to) : this.queue(envelope, this.listenersOf(envelope, to))
+  }
+
+  queue(envelope: Envelope, listeners: Listener[]): void {
     // A payload that cannot cross is refused before anyone has it.
     let size = envelope.size
     for (const { recipient } of listeners) size = recipient.seal?.(envelope) ?? size
@@ -57,7 +61,7 @@ export class Bus {
 
   /** Runs the listeners in order. `call` is what waits for them, and pays for their fuel. */
   dispatch(envelope: Envelope, call: Call, to?: string): Awaitable<Reply[]> {
-    return perform(this.#collect(this.#listenersOf(envelope, to), envelope, call))
+    return perform(this.#collect(this.listenersOf(envelope, to), envelope, call))
   }
 
   /** Emits one of the host's own events. That never fails: a chain that has run away just ends. */
@@ -96,7 +100,8 @@ export class Bus {
     this.announce(`plugin.listener.${what}`, { plugin, ...(topic && { topic }), ...facts }, { cause })
   }
 
-  #listenersOf(envelope: Envelope, to: string | undefined): Listener[] {
+  /** Admits an event, which the taps then see, and gives those who are to get it. */
+  listenersOf(envelope: Envelope, to: string | undefined): Listener[] {
     const { topic } = envelope.event
     if (topic !== this.#lastTopic) this.#lastTopic = checkTopic(topic)
     if (envelope.isRunaway) throw runaway(topic)

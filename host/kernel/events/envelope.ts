@@ -28,7 +28,7 @@ export class Envelope {
   /** The bytes that it held when a guest sent it. */
   size = 0
   readonly #root: Envelope
-  readonly #depth: number
+  #depth: number
   #descendants = 0
   #payload: Parcel | undefined
   #meta: Parcel | undefined
@@ -42,6 +42,18 @@ export class Envelope {
     this.#depth = cause ? cause.#depth + 1 : 0
     // The first listeners may each emit as much as they like. Only what feeds on that is counted.
     if (this.#depth > 1) this.#root.#descendants++
+  }
+
+  /** An event that began in another host, after `depth` others that led to it. */
+  static adopt(event: Event, depth: number): Envelope {
+    const envelope = new Envelope(event.topic, event.payload, event.source)
+    Object.assign(envelope.event, event)
+    envelope.#depth = depth
+    return envelope
+  }
+
+  get depth(): number {
+    return this.#depth
   }
 
   get isRunaway(): boolean {

@@ -21,18 +21,21 @@ export type HookReply = { input: unknown } | { output: unknown } | { veto: strin
 /** The plugins that may rewrite or veto calls, by the capabilities that they hook. */
 export class Hooks extends Subscriptions {
   around(call: Call, proceed: () => Awaitable<unknown>): Awaitable<unknown> {
-    const { parent } = call
-    if (parent?.kind === 'event' && parent.capability.startsWith('hook.')) return proceed()
-    const { capability, plugin } = call.offer as Offer
-    // By both of its names, so that calling it by the other one is no way round.
-    const named = [
-      ...this.find(capability.id),
-      ...this.find(plugin ? `${plugin.name}/${capability.id}` : call.capability),
-    ]
-    const hooks = inOrder(named).filter(({ recipient }) => !call.from || recipient.name !== call.caller)
+    const hooks = isFromHook(call) ? [] : this.of(call)
     return hooks.length ? perform(run(hooks, call, proceed)) : proceed()
   }
+
+  of(call: Call): Listener[] {
+    const { capability, plugin, listing } = call.offer as Offer
+    const owner = plugin?.name ?? listing?.plugin
+    // By both of its names, so that calling it by the other one is no way round.
+    const named = [...this.find(capability.id), ...this.find(owner ? `${owner}/${capability.id}` : call.capability)]
+    return inOrder(named).filter(({ recipient }) => !call.escapes(recipient.name))
+  }
 }
+
+export const isFromHook = ({ parent }: Call): boolean =>
+  parent?.kind === 'event' && parent.capability.startsWith('hook.')
 
 function* run(hooks: Listener[], call: Call, proceed: () => Awaitable<unknown>): Steps<unknown> {
   const facts = { capability: (call.offer as Offer).capability.id, caller: call.caller }

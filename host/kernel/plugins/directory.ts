@@ -51,6 +51,7 @@ export class Directory {
     this.#byName.set(name, plugin)
     this.#folded.add(name.toLowerCase())
     this.index(plugin)
+    this.#kernel.peers?.registered(plugin)
     plugin.inbox.open()
     plugin.announce('registered')
     return plugin

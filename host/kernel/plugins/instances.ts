@@ -73,6 +73,12 @@ export class Instances {
     for (const instance of this.#idle.splice(0)) this.#dispose(instance)
   }
 
+  /** The same, and what one of them saved goes too. */
+  forget(): void {
+    this.#saved = null
+    this.clear()
+  }
+
   /** Frees what is idle, unless that would lose state. */
   async retire(): Promise<void> {
     const { plugin, manifest, trusted } = this.#release

@@ -70,6 +70,23 @@ export class Lifecycle {
     return plugin.exclusively((job) => this.#restart(job), parent)
   }
 
+  /** Ends its work at once and drops its state. It gets no `stop` phase, since another host may be running it by then. */
+  standBy(elsewhere: Plugin['elsewhere'], why: () => Fault): Promise<void> {
+    const plugin = this.#plugin
+    const drop = (): void => {
+      plugin.release.instances.forget()
+      plugin.release.scope.dispose()
+      this.isUp = false
+      plugin.queue.capacity = 1
+      if (plugin.accepting) plugin.state = 'registered'
+    }
+    plugin.elsewhere = elsewhere
+    plugin.queue.abort(why)
+    drop()
+    // Again, for what the work that was under way leaves behind.
+    return plugin.exclusively(() => wait(drop()))
+  }
+
   swap(source: Package, options: LoadOptions): Promise<void> {
     const plugin = this.#plugin
     return this.#inTurn(async () => {
@@ -116,7 +133,7 @@ export class Lifecycle {
   /** Starts the plugin, for a job or a first call that has it to itself. */
   *bringUp(job: Call): Steps<void> {
     const plugin = this.#plugin
-    if (this.isUp) return
+    if (this.isUp || plugin.elsewhere) return
     if (!plugin.accepting) throw plugin.unavailable()
     plugin.state = 'starting'
     try {
@@ -217,7 +234,7 @@ export class Lifecycle {
   *#switch(job: Call, next: Release): Steps<void> {
     const plugin = this.#plugin
     const old = plugin.release
-    if (plugin.accepting) {
+    if (plugin.accepting && !plugin.elsewhere) {
       yield* this.#awaitDependencies(job, next)
       yield* next.instances.start(job, yield* old.instances.save(job))
       this.isUp = true
@@ -228,10 +245,8 @@ export class Lifecycle {
     plugin.kernel.plugins.index(plugin)
     plugin.supervisor.recovered()
     plugin.healthy = true
-    if (this.isUp) {
-      plugin.inbox.open()
-      this.#admitWork()
-    }
+    if (plugin.accepting || this.isUp) plugin.inbox.open()
+    if (this.isUp) this.#admitWork()
     yield* this.#bringDown(job, old)
     old.withdraw()
   }

@@ -40,6 +40,8 @@ export class Plugin {
   /** Why it is `failed`. */
   failure: Fault | undefined
   healthy = true
+  /** Takes its work while its one instance is in another host. None of its code runs here meanwhile. */
+  elsewhere: ((call: Call) => Awaitable<unknown>) | undefined
 
   constructor(kernel: Kernel, name: string, order: number, source: Package, options: LoadOptions) {
     this.kernel = kernel
@@ -65,6 +67,7 @@ export class Plugin {
     const { driver, trusted } = this.release
     const isLastEvent = this.state === 'stopping' && call.kind === 'event' && !call.parent
     if (!this.accepting && !isLastEvent) throw this.unavailable()
+    if (this.elsewhere) return this.elsewhere(call)
     if (call.sync) {
       if (!trusted && driver?.placement !== 'sync') throw cannotWait(call)
       // A caller near the end of the stack overflows here, and not in the middle of another plugin's state.

@@ -6,7 +6,8 @@ import type { Plugin, PluginState } from './plugin.ts'
 export interface PluginStats extends CounterStats {
   name: string
   version: string
-  state: PluginState
+  /** It is on `standby` while another node of a cluster runs it. */
+  state: PluginState | 'standby'
   /** Null until it has been loaded. */
   placement: Placement | 'trusted' | null
   healthy: boolean
@@ -27,7 +28,7 @@ export function statsOf(plugin: Plugin): PluginStats {
   return {
     name,
     version: release.manifest.version,
-    state,
+    state: plugin.elsewhere && plugin.accepting ? 'standby' : state,
     placement: release.driver?.placement ?? null,
     healthy: plugin.healthy && state !== 'failed' && !supervisor.coolingDown,
     coolingDown: supervisor.coolingDown,

@@ -26,8 +26,8 @@ export class TrustedOutlet implements Outlet {
     }
   }
 
-  get emit(): (topic: string, payload?: unknown, to?: string) => void {
-    return (topic, payload, to): void => this.#kernel.bus.emit(this.#envelope(topic, payload), to)
+  get emit(): (topic: string, payload?: unknown, to?: string) => Awaitable<void> {
+    return (topic, payload, to): Awaitable<void> => this.#kernel.bus.emit(this.#envelope(topic, payload), to)
   }
 
   get dispatch(): (topic: string, payload?: unknown, to?: string) => Promise<Reply[]> {

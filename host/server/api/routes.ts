@@ -69,7 +69,7 @@ export function eventRoutes({ kernel }: AnyHost, { closing }: ApiOptions): Route
         if (isHostTopic(topic)) throw new Fault('denied', `Only the host emits ${clip(topic, 80)}.`)
         const payload = (await body.value()) ?? null
         const envelope = new Envelope(topic, payload, 'host', joinTrace(c.req.header('traceparent')))
-        kernel.bus.emit(envelope)
+        await kernel.bus.emit(envelope)
         return json({ id: envelope.event.id, traceId: envelope.event.traceId }, 202)
       },
     },

@@ -48,7 +48,8 @@ export class Catalog {
     this.#stale = false
     // The list is part of a model's prompt, which is cached only while it stays the same.
     for (const listing of this.#host.capabilities().sort((a, b) => (a.id < b.id ? -1 : 1))) {
-      const { accepting, release } = plugins.require(listing.plugin)
+      // One that is not here is on another node.
+      const { accepting = true, release } = plugins.get(listing.plugin) ?? {}
       if (!accepting || (this.#only && !this.#only.includes(listing.plugin))) continue
       const name = this.#nameOf(listing.id)
       this.#listed.set(name, listedOf(name, listing, release))

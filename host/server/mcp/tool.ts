@@ -20,7 +20,7 @@ const REACHES_OUT = /^(net|use):/
 /** The APIs behind the major clients refuse these at the top of a tool's input. */
 const NOT_AT_TOP = ['oneOf', 'anyOf', 'allOf', 'not', 'enum', 'const', '$ref']
 
-export function listedOf(name: string, listing: Listing, release: Release): Listed {
+export function listedOf(name: string, listing: Listing, release: Release | undefined): Listed {
   const { id, description, input, output, sandboxed } = listing
   const wrapped = isMapping(input) && !isPlainObject(input) && Object.keys(input).length > 0
   const inputSchema = wrapped
@@ -29,12 +29,12 @@ export function listedOf(name: string, listing: Listing, release: Release): List
   const tool = {
     name,
     title: id,
-    description: description || release.manifest.description || `Calls ${id}`,
+    description: description || release?.manifest.description || `Calls ${id}`,
     inputSchema,
     ...(isMapping(output) && output.type === 'object' && { outputSchema: objectSchema(resultSchema(output)) }),
     annotations: {
-      readOnlyHint: listing.effects !== 'write' && cannotWrite(release),
-      openWorldHint: !sandboxed || release.grants.granted.some((words) => REACHES_OUT.test(words)),
+      readOnlyHint: listing.effects !== 'write' && !!release && cannotWrite(release),
+      openWorldHint: !sandboxed || !release || release.grants.granted.some((words) => REACHES_OUT.test(words)),
     },
     _meta: { 'mortise/sandboxed': sandboxed },
   }

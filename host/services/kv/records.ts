@@ -1,6 +1,6 @@
 import type { Kernel } from '../../kernel/kernel.ts'
 import type { Release } from '../../kernel/plugins/release.ts'
-import { type Awaitable, after } from '../../wire/awaitable.ts'
+import { type Awaitable, after, type Steps, wait } from '../../wire/awaitable.ts'
 import { decode, encode } from '../../wire/codec.ts'
 import { type Account, type Quota, storageFull } from '../quota.ts'
 import type { Commit, Store } from './store.ts'
@@ -32,14 +32,25 @@ export class Records {
   }
 
   /** Whether the checks held, and so whether the writes were made. */
-  commit(owner: Release, writes: Commit['writes'], checks: Commit['checks'] = []): Awaitable<boolean> {
+  commit(
+    owner: Release,
+    writes: Commit['writes'],
+    checks: Commit['checks'] = [],
+    call?: Commit['call'],
+  ): Awaitable<boolean> {
     const verdict = after(this.#quota.roomFor(this.#account, owner), (room) =>
-      this.#store.commit(this.#space(owner.name), { checks, writes, room }),
+      this.#store.commit(this.#space(owner.name), { checks, writes, room, call }),
     )
     return after(verdict, (verdict) => {
       if (verdict === 'full') throw storageFull(owner)
       return verdict === 'applied'
     })
+  }
+
+  /** Writes that need not be made together. */
+  *write(owner: Release, writes: Commit['writes']): Steps<void> {
+    const commits = this.#store.oneKey ? Array.from(writes, (write) => new Map([write])) : [writes]
+    for (const commit of commits) yield* wait(this.commit(owner, commit))
   }
 
   #space(name: string): string {

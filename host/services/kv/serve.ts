@@ -61,7 +61,7 @@ export function serveKv(kernel: Kernel, store: Store, quota: Quota): void {
     })
   }
 
-  const apply = (operations: Operation[], { from }: ServiceCall): Awaitable<boolean> => {
+  const apply = (operations: Operation[], call: ServiceCall): Awaitable<boolean> => {
     const writes: Commit['writes'] = new Map()
     const expected = new Map<string, unknown[]>()
     for (const { op, key, value = null } of operations) {
@@ -75,7 +75,7 @@ export function serveKv(kernel: Kernel, store: Store, quota: Quota): void {
         return values.every((value) => isSame(value, stored))
       },
     }))
-    return records.commit(from, writes, checks)
+    return records.commit(call.from, writes, checks, call)
   }
 
   serve('kv.get', 'read', v.object({ key: KEY }), ({ key }, { from }) => records.get(from.name, key))

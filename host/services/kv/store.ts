@@ -8,6 +8,8 @@ export interface Commit {
   writes: Map<string, Uint8Array | undefined>
   /** The size past which the space may not grow. */
   room: number
+  /** A store that tries again must not once this is `stopped`, or it could undo a write that was made since. */
+  call?: { readonly stopped: Error | undefined }
 }
 
 export type Verdict = 'applied' | 'conflict' | 'full'
@@ -19,6 +21,8 @@ export type Verdict = 'applied' | 'conflict' | 'full'
 export interface Store {
   /** It answers with promises, so a caller that cannot wait is refused. */
   readonly waits?: boolean
+  /** It refuses a commit that names several keys. */
+  readonly oneKey?: boolean
   get(space: string, key: string): Awaitable<Uint8Array | undefined>
   /** Visits the keys from `start` on, in the order of their UTF-8, for as long as `visit` returns true. */
   scan(space: string, start: string, visit: (key: string, value: Uint8Array) => boolean): Awaitable<void>
