@@ -19,6 +19,7 @@ import { bytesOf, envelopeOf, type Terms, valueIn } from './messages.ts'
 export const PULSES = 5
 
 const NIL = bytesOf(null)
+const UNSENT = 'An answer could not be sent'
 const NO_INPUT = new Parcel(null)
 
 /** A call that began on another node, which has checked its caller's grants. */
@@ -57,6 +58,7 @@ export class Incoming {
   readonly #replies: string
   /** By the subject of their replies. */
   readonly #running = new Map<string, Visit>()
+  readonly #held: [to: string, data: Uint8Array][] = []
   readonly #draining = new Set<Promise<unknown>>()
 
   constructor(link: Link, blobs: Blobs) {
@@ -138,13 +140,27 @@ export class Incoming {
     return reply instanceof Promise ? visit.await(reply) : reply
   }
 
+  /** The client makes a system call for each reply that is ready alone, so those of a burst are held until it ends. */
+  #post(to: string, data: Uint8Array): void {
+    if (this.#running.size <= 1 && this.#held.length === 0) this.#link.publish(to, data)
+    else if (this.#held.push([to, data]) === 1) process.nextTick(this.#release)
+  }
+
+  readonly #release = (): void => {
+    try {
+      for (const [to, data] of this.#held.splice(0)) this.#link.publish(to, data)
+    } catch (error) {
+      this.#link.warn(UNSENT, error)
+    }
+  }
+
   /** A reply that cannot be sent is one that its caller takes for lost. */
   #reply(to: string, head: Reply, value: Uint8Array): Awaitable<void> {
     const link = this.#link
     return attempt(
       () => writeReply(head, value, this.#blobs),
-      (data) => after(link.reconnected, () => link.publish(to, data)),
-      (error) => link.warn('An answer could not be sent', error),
+      (data) => after(link.reconnected, () => this.#post(to, data)),
+      (error) => link.warn(UNSENT, error),
     )
   }
 }
