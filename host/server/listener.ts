@@ -32,6 +32,20 @@ export function hangUpOf(c: Context): AbortSignal {
   return signal
 }
 
+/** Straight from the connection, which spares the copy that a Request makes. Node holds a body to its stated length. */
+export function bodyOf(c: Context): Promise<Uint8Array> {
+  const { incoming } = c.env as HttpBindings
+  return new Promise((resolve, reject) => {
+    const whole = Buffer.allocUnsafe(Number(incoming.headers['content-length']))
+    let at = 0
+    if (incoming.destroyed) return reject(new Fault('cancelled', 'The caller has hung up.'))
+    incoming.on('data', (piece: Buffer) => {
+      at += piece.copy(whole, at)
+    })
+    incoming.on('end', () => resolve(new Uint8Array(whole.buffer, whole.byteOffset, at))).on('error', reject)
+  })
+}
+
 /** A port on which an application answers. */
 export class Listener {
   readonly #server: Server

@@ -5,7 +5,7 @@ import { adminRoutes } from './admin.ts'
 import { type Route, router } from './api/router.ts'
 import { apiRoutes } from './api/routes.ts'
 import { consoleRoutes } from './console/routes.ts'
-import { hangUpOf, Listener } from './listener.ts'
+import { bodyOf, hangUpOf, Listener } from './listener.ts'
 import { type LoadSettings, loadingRoutes } from './loading.ts'
 import { mcpRoutes } from './mcp/routes.ts'
 import { reportRoutes } from './reports.ts'
@@ -59,7 +59,7 @@ export async function serve(host: Host, options: ServeOptions = {}): Promise<Ser
       ...consoleRoutes(host, scope, options.nodes),
       ...reportRoutes(host, () => routes),
     ]
-    const listener = new Listener(router(routes, { ...options, token }))
+    const listener = new Listener(router(routes, { ...options, token }, bodyOf))
     const bound = await listener.listen(port, address)
     scope.defer(host.reservePort(bound))
     const name = { '0.0.0.0': '127.0.0.1', '::': '::1' }[address] ?? address

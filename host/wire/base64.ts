@@ -4,6 +4,9 @@
 /** The bytes given to one call of String.fromCharCode, which takes them as arguments. A multiple of three. */
 const CHUNK = 3 * 4096
 
+/** Up to this many characters, the engine's own decoder takes longer to begin than a loop takes to end. */
+const SHORT = 128
+
 const { fromBase64: native } = Uint8Array as { fromBase64?(text: string): Uint8Array }
 
 export function toBase64(bytes: Uint8Array): string {
@@ -20,7 +23,7 @@ export function toBase64(bytes: Uint8Array): string {
 export function fromBase64(text: string): Uint8Array | undefined {
   let binary: string
   try {
-    if (native) return native(text)
+    if (native && text.length > SHORT) return native(text)
     binary = atob(text)
   } catch {
     return undefined

@@ -11,8 +11,8 @@ import { measure, median, printTable, type Row } from './measure.ts'
 
 const SERVERS = 'test/bench/programs/servers.js'
 const CONNECTIONS = 32
-/** The engine needs some ten thousand requests to optimise a server. */
-const WARM_UP_MS = 4000
+/** In calls, since that is what an engine counts before it optimises. MCP over HTTP is too slow for as many. */
+const WARM_UP = { plain: 30_000, stdio: 15_000, HTTP: 1000 }
 const bytes = (count) => ({ data: { $bytes: Buffer.alloc(count, 7).toString('base64') } })
 
 async function start(name) {
@@ -63,11 +63,12 @@ async function overHttp(ours): Promise<Row[]> {
   const peer = await start('hono')
   const rows = []
   for (const size of [64, 1024]) {
-    const batch = ({ port }) => {
+    const batch = async ({ port }) => {
       const post = poster(port, 'echo.echo', bytes(size))
+      await flood(post, WARM_UP.plain, CONNECTIONS)
       return () => flood(post, 1000, CONNECTIONS)
     }
-    const times = await measure({ ours: batch(ours), peer: batch(peer) }, { warmUpMs: WARM_UP_MS, rounds: 61 })
+    const times = await measure({ ours: await batch(ours), peer: await batch(peer) }, { rounds: 61 })
     rows.push({ name: `echo, ${size} B`, ours: times.ours / 1000, peer: times.peer / 1000, floor: 0.6, target: 0.8 })
   }
   return rows
@@ -96,12 +97,12 @@ async function overMcp(ours): Promise<Row[]> {
         await client.listTools()
         const call = () => client.callTool({ name: 'echo_echo', arguments: input })
         assert.deepEqual((await call()).structuredContent, input)
+        for (let count = 0; count < WARM_UP[transport]; count++) await call()
         clients.push(client)
         calls.push(call)
       }
       // Short rounds, so that most see no interruption by the scheduler.
-      const timing = { warmUpMs: WARM_UP_MS, rounds: 501, roundMs: 2 }
-      const times = await measure({ ours: calls[0], peer: calls[1] }, timing)
+      const times = await measure({ ours: calls[0], peer: calls[1] }, { rounds: 501, roundMs: 2 })
       rows.push({ name: `${transport}, ${handshake} handshake`, ...times, kind: 'cost', floor: 1.3 })
       await Promise.all(clients.map((client) => client.close()))
     }

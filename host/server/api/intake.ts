@@ -15,10 +15,20 @@ const MAX_REQUESTS = 4096
 
 const decoder = new TextDecoder('utf-8', { fatal: true })
 
+/** Reads the whole of a body whose length is known. */
+export type BodyReader = (c: Context) => Promise<Uint8Array>
+
+const readRequest: BodyReader = async ({ req }) => new Uint8Array(await req.raw.arrayBuffer())
+
 /** What is held for the requests that are under way. Past its limits, a request is refused before it is read. */
 export class Intake {
   requests = 0
   bytes = 0
+  readonly read: BodyReader
+
+  constructor(read: BodyReader = readRequest) {
+    this.read = read
+  }
 
   open(c: Context): Body {
     if (this.requests >= MAX_REQUESTS) throw overloaded(`${MAX_REQUESTS} requests`)
@@ -30,13 +40,15 @@ export class Intake {
 /** The body of one request. It counts against the intake until it is closed. */
 export class Body {
   readonly #intake: Intake
+  readonly #c: Context
   readonly #req: Context['req']
   #held = 0
   #holders = 1
 
-  constructor(intake: Intake, { req }: Context) {
+  constructor(intake: Intake, c: Context) {
     this.#intake = intake
-    this.#req = req
+    this.#c = c
+    this.#req = c.req
   }
 
   /** The value in it, as MessagePack if it says so and otherwise as JSON. Undefined if it is empty. */
@@ -72,7 +84,7 @@ export class Body {
     const length = Number(this.#req.header('content-length'))
     if (!(length >= 0) || this.#req.header('transfer-encoding')) return this.#gather()
     this.#hold(length)
-    return this.#req.raw.arrayBuffer().then((buffer) => new Uint8Array(buffer))
+    return this.#intake.read(this.#c)
   }
 
   /** A body that does not say how long it is. */

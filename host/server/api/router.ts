@@ -5,7 +5,7 @@ import { clip } from '../../wire/problem.ts'
 import type { AccessOptions, Endpoint, Right } from '../types.ts'
 import { Access, Refusal } from './access.ts'
 import { refuse } from './answers.ts'
-import { type Body, Intake } from './intake.ts'
+import { type Body, type BodyReader, Intake } from './intake.ts'
 
 export interface Route extends Endpoint {
   /** For the OpenAPI document, which leaves out a route that has none. */
@@ -22,9 +22,9 @@ export interface Route extends Endpoint {
  * @example
  * export default router(apiRoutes(host), { token: env.MORTISE_TOKEN, allowHosts: 'any' })
  */
-export function router(routes: Route[], options: AccessOptions): Hono {
+export function router(routes: Route[], options: AccessOptions, read?: BodyReader): Hono {
   const access = new Access(options)
-  const intake = new Intake()
+  const intake = new Intake(read)
   const app = new Hono()
   // One handler for each route and no middleware, which is the case that Hono runs fastest.
   for (const { method, path, right, handle } of routes) {

@@ -8,6 +8,11 @@ export class Ring<Item> {
     this.#size = size
   }
 
+  /** The item that the next one will push out. */
+  get leaving(): Item | undefined {
+    return this.#items[this.#next]
+  }
+
   add(item: Item): void {
     this.#items[this.#next] = item
     this.#next = (this.#next + 1) % this.#size

@@ -37,18 +37,19 @@ export class Traces {
   /** `start` is by the monotonic clock. */
   add(call: Call, start: number, ms: number, fault?: Fault): void {
     const { kind, offer, parent } = call
-    this.#spans.add({
-      trace: call.traceId,
-      id: this.#ids.get(call) ?? ++this.#lastId,
-      parent: parent && this.#idOf(parent),
-      kind,
-      name: offer?.capability.id ?? excerpt(String(call.capability), 200),
-      plugin: offer?.plugin?.name ?? call.to?.name,
-      at: this.#origin + start,
-      ms,
-      fuel: call.fuel,
-      fault: fault && { code: fault.code, message: excerpt(fault.message, 500) },
-    })
+    // A span outlives the young generation, so a new one for each call would keep the collector busy.
+    const span = this.#spans.leaving ?? ({} as Span)
+    span.trace = call.traceId
+    span.id = this.#ids.get(call) ?? ++this.#lastId
+    span.parent = parent && this.#idOf(parent)
+    span.kind = kind
+    span.name = offer?.capability.id ?? excerpt(String(call.capability), 200)
+    span.plugin = offer?.plugin?.name ?? call.to?.name
+    span.at = this.#origin + start
+    span.ms = ms
+    span.fuel = call.fuel
+    span.fault = fault && { code: fault.code, message: excerpt(fault.message, 500) }
+    this.#spans.add(span)
   }
 
   /** The latest first. Those of the lifecycle are left out, or health checks would be all that a quiet host has. */
@@ -73,6 +74,7 @@ export class Traces {
     return this.#spans
       .all()
       .filter((span) => span.trace === trace)
+      .map((span) => ({ ...span }))
       .sort((a, b) => a.at - b.at)
   }
 
