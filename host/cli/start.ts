@@ -48,11 +48,11 @@ export async function startHost(
     mounts: Object.fromEntries(flags.mount ?? []),
     host: { onLog: showLog, dataDir: flags.dataDir && resolve(flags.dataDir), record: flags.record, cluster, ...host },
   })
-  if ((grant || config) && started.remote.length) {
+  const onStandby = started.named.filter((plugin) => !serves && plugin.stats().state === 'standby')
+  const [elsewhere] = [...started.remote, ...onStandby.map(({ name }) => name)]
+  if ((grant || config) && elsewhere) {
     await started.host.close()
-    throw new UsageError(
-      `${started.remote[0]} runs in the cluster, with the grants and configuration that it has there.`,
-    )
+    throw new UsageError(`${elsewhere} runs in the cluster, with the grants and configuration that it has there.`)
   }
   for (const { name, path, fault } of started.failures) {
     note(`warning: ${name ?? relative('.', String(path))} is not running: ${fault.message}`)

@@ -21,7 +21,7 @@ test('call, mcp and list reach the nodes of serve, with the project or without',
   const { url, project, nodes, run, env } = await served()
   expect(await run(['call', 'app', 'app.count'])).toEqual({ status: 0, stdout: '1\n', stderr: '' })
   expect(await run(['call', 'app', 'app.count'], project)).toEqual({ status: 0, stdout: '2\n', stderr: '' })
-  expect((await run(['call', 'app', 'app.count', '--grant', 'all'])).status).toBe(2)
+  expect((await run(['call', 'app', 'app.count', '--config', 'a=1'], project)).status).toBe(2)
 
   const client = new Client({ name: 'test', version: '1.0.0' })
   const args = [`${ROOT}dist/host/cli/main.js`, 'mcp', 'app', '--nats', url]
@@ -37,6 +37,7 @@ test('call, mcp and list reach the nodes of serve, with the project or without',
       `^app .*\\nnode \\S+:${nodes[0].child.pid} .*\\n  app  1.0.0  started\\nnode .*\\n  app  1.0.0  standby\\n$`,
     ),
   )
+  expect((await run(['call', 'app', 'app.spin', '{}', '--fuel', '1e6', '--json'])).stdout).toContain('"value":1000000')
 
   // A node that is stopped hands over at once, long before its lease would run out.
   nodes[0].child.kill('SIGTERM')

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { heard, probeFolder } from '../support/host.ts'
+import { heard, probeFolder, ROOT, WAITING } from '../support/host.ts'
 import { eventually, sharedNats } from './nodes.ts'
 
 const newCluster = sharedNats({ max_payload: 65_536 })
@@ -84,4 +84,21 @@ test('a durable event that its listener fails on comes again, with the same id',
   await host.emit('order.placed', 2)
   await eventually(async () => expect((await eventsAt(host)).at(-1).payload).toBe(2))
   expect(new Set((await eventsAt(host)).map(({ meta }) => meta.id)).size).toBe(2)
+})
+
+test.each(WAITING)("a guest's emit returns once a durable event is stored, in the %s placement", async (placement) => {
+  const node = newCluster()
+  const [there, here] = [await node(), await node()]
+  await there.load(sink(), { grant: 'all', durable: true })
+  await here.load(probeFolder('shop', { emits: ['order.placed'] }), { grant: 'all', placement })
+  expect(await here.call('shop.emit', { topic: 'order.placed', payload: 1 })).toEqual({ ok: true, value: null })
+  await eventually(async () => expect(await eventsAt(there)).toMatchObject([{ payload: 1, meta: { source: 'shop' } }]))
+})
+
+test('the bundled audit_sink keeps its record in a cluster', async () => {
+  const node = newCluster()
+  const [there, here] = [await node(), await node()]
+  await there.load(`${ROOT}plugins/audit_sink`, { grant: 'all', durable: true, config: { keep: 2 } })
+  for (const n of upTo(3)) await here.emit('task.completed', n)
+  await eventually(async () => expect(await here.call('audit_sink.query')).toMatchObject([{ data: 2 }, { data: 1 }]))
 })

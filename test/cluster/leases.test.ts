@@ -68,3 +68,18 @@ test.each([
   expect(await calling).toMatchObject(outcome)
   expect(witness.seen).toHaveLength(runs)
 })
+
+test('a plugin may depend on a single one that runs on another node, and call it as it starts', async () => {
+  const node = newCluster()
+  const config = { phases: { start: { run: 'call', input: { capability: 'app.count' } } } }
+  const user = probeFolder('user', {
+    instances: 'pool',
+    depends: ['app'],
+    uses: ['app.count'],
+    config: { type: 'object' },
+  })
+  const entries = [{ path: user, grant: 'all', config, lazy: false }, { path: probeFolder('app') }]
+  const hosts = [await node(), await node()]
+  for (const host of hosts) expect((await host.loadAll(entries)).failures).toEqual([])
+  expect([await hosts[1].call('app.count'), stateAt(hosts[1])]).toEqual([3, 'standby'])
+})

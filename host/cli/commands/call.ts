@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import type { Outcome } from '../../kernel/calls/outcome.ts'
 import { emptyInput } from '../../kernel/calls/registry.ts'
+import { parseLimits } from '../../kernel/limits.ts'
 import type { Started } from '../../project/start.ts'
 import { Fault } from '../../wire/fault.ts'
 import { stringify } from '../../wire/json.ts'
@@ -48,6 +49,8 @@ function call({ host, named, remote, project }: Started, word: string, input: un
   // A sync plugin holds the thread, so no handler would run. Without one, Ctrl-C still ends the process.
   const blocks = (flags.placement ? [flags] : (project?.plugins ?? [])).some(({ placement }) => placement === 'sync')
   return host.tryCall(id, input === undefined ? emptyInput(host.kernel.registry.find(id)) : input, {
+    // Another node has limits of its own for the plugin, so the flags go with the call.
+    limits: host.cluster && parseLimits({ fuel: flags.fuel, memory: flags.memory, timeout: flags.timeout }),
     signal: blocks ? undefined : interruption(),
     onProgress: (progress) => showLog({ plugin, level: 'info', message: `progress ${stringify(progress)}` }),
   })

@@ -8,15 +8,25 @@ async function keptIds(ctx: Context): Promise<{ first: number; last: number }> {
   return (await ctx.kv.get('ids')) ?? { first: 1, last: 0 }
 }
 
+/** A cluster's store takes one key at a time. The ids come last, so the next entry mends a write that was cut short. */
+async function write(ctx: Context, operations: StoreOperation[]): Promise<void> {
+  try {
+    await ctx.kv.batch(operations)
+  } catch (fault) {
+    if ((fault as { details?: { atomic?: boolean } }).details?.atomic !== false) throw fault
+    for (const operation of operations) await ctx.kv.batch([operation])
+  }
+}
+
 async function record(fields: Omit<Entry, 'id' | 'at'>, ctx: Context): Promise<{ id: number }> {
   const { first, last } = await keptIds(ctx)
   const id = last + 1
   // After `keep` is lowered the record shrinks over several entries, so that no batch is large.
   const dropped = Math.min(100, Math.max(0, id - first + 1 - ctx.config.keep))
-  await ctx.kv.batch([
+  await write(ctx, [
     { op: 'set', key: keyOf(id), value: { id, at: Date.now(), ...fields } },
-    { op: 'set', key: 'ids', value: { first: first + dropped, last: id } },
     ...Array.from({ length: dropped }, (_, index): StoreOperation => ({ op: 'delete', key: keyOf(first + index) })),
+    { op: 'set', key: 'ids', value: { first: first + dropped, last: id } },
   ])
   ctx.emit('audit_sink.recorded', { id, event: fields.event })
   return { id }
