@@ -78,11 +78,11 @@ async function run(): Promise<void> {
       const visitor = await host({ servers: url, name, visitor: true })
       const work = { left: 0 }
       const worker = async (): Promise<void> => {
-        while (work.left-- > 0) await visitor.call('probe.spin', { iterations: 2e6 })
+        while (work.left-- > 0) await visitor.call('probe.spin', { iterations: 1e7 })
       }
       return (): Promise<unknown> => {
         work.left = 200
-        return Promise.all(Array.from({ length: 16 }, worker))
+        return Promise.all(Array.from({ length: 32 }, worker))
       }
     }
     const scaled = await measure({ ours: await spinning('two'), peer: await spinning('one') }, { rounds: 7 })

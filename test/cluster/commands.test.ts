@@ -4,8 +4,9 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { expect, onTestFinished, test } from 'vitest'
 import { chatApi } from '../agent/api.ts'
 import { mortise } from '../cli/mortise.ts'
+import { launchBrowser } from '../support/browser.ts'
 import { probeFolder, ROOT, tempFolder } from '../support/host.ts'
-import { ownNats, projectFolder, serveNode } from './nodes.ts'
+import { ownNats, projectFolder, serveNode, TOKEN } from './nodes.ts'
 
 /** Two servers of one project. `run` runs a command against them, by default from a folder with no project. */
 async function served() {
@@ -55,4 +56,14 @@ test("the agent uses another node's plugin, but not unasked, since it cannot see
   }
   for (const cwd of [undefined, project]) expect(await resultIn('read-only', cwd)).toContain('denied')
   expect(await resultIn('full')).toBe('1')
+})
+
+test('the console shows the nodes', async () => {
+  const [{ nodes }, browser] = await Promise.all([served(), launchBrowser()])
+  onTestFinished(() => browser.close())
+  const page = await browser.newPage()
+  await page.goto(`${nodes[1].address}/console/#token=${TOKEN}`)
+  const [first, second] = nodes.map(({ child }) => child.pid)
+  const shown = new RegExp(`app\\s+standby.*Nodes.*:${first}\\s.*app.*:${second} \\(this one\\).*app`, 's')
+  await expect.poll(() => page.innerText('main'), { timeout: 20_000 }).toMatch(shown)
 })

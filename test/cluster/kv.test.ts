@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { kvSuite } from '../services/kv-suite.ts'
 import { guestIn } from '../services/plugin.ts'
-import { sharedNats } from './nodes.ts'
+import { heard, testHost } from '../support/host.ts'
+import { eventually, ownNats, sharedNats } from './nodes.ts'
 
 const newCluster = sharedNats({ max_payload: 32_768 })
 
@@ -54,4 +56,33 @@ test('nodes share one quota', async () => {
   const set = (n) => nodes[n % 2]('kv.set', { key: `k${n}`, value: new Uint8Array(3000) })
   await Promise.allSettled(Array.from({ length: 8 }, (_, n) => set(n)))
   expect((await nodes[0]('kv.list')).entries).toHaveLength(3)
+})
+
+test('a job is completed on one node, and its caller is told on another', async () => {
+  const node = newCluster()
+  const [there, here] = [await node(), await node()]
+  const works = await guestIn(there, 'works')
+  const told = heard(here, 'job.completed')
+  const { id } = (await here.call('works.call', { capability: 'job.defer' })).value
+  await works('job.complete', { id, value: 7 })
+  const done = { id, state: 'done', value: 7 }
+  await eventually(() => expect(told).toMatchObject([{ payload: done }]))
+  expect(await here.job(id)).toEqual(done)
+})
+
+test('writes that time out in an outage neither cool their plugin down nor undo a later write', async () => {
+  const { url, servers } = await ownNats()
+  const host = await testHost({ cluster: { servers: url }, supervision: { crashes: 2 } })
+  const use = await guestIn(host, 'shop', ['kv'], { limits: { timeout: 300 } }, { instances: 'pool' })
+  await servers[0].kill()
+  for (const value of [1, 2])
+    await expect(use('kv.set', { key: 'k', value })).rejects.toMatchObject({ code: 'timeout' })
+  expect(use.plugin.stats().coolingDown).toBe(true)
+  await servers[0].start()
+  await eventually(() => expect(use.plugin.stats().coolingDown).toBe(false))
+  const patient = { limits: { timeout: '20s' } }
+  await use('kv.set', { key: 'k', value: 3 }, patient)
+  // Longer than the abandoned writes wait for an answer before they would try again.
+  await sleep(2500)
+  expect(await use('kv.get', { key: 'k' }, patient)).toBe(3)
 })

@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { type Command, InvalidArgumentError } from 'commander'
+import type { ClusterNode } from '../../cluster/types.ts'
 import { parseLimits } from '../../kernel/limits.ts'
 import { addClusterFlag, addHostFlags, flagValues, type HostFlags } from '../flags.ts'
 import { interruption } from '../interrupt.ts'
@@ -33,6 +34,19 @@ function takeVariable(name: string): string | undefined {
   return value || undefined
 }
 
+/** A row of the console's table of nodes. */
+function rowOf({ name, self, since, plugins }: ClusterNode): Record<string, string | number> {
+  const namesOf = (states: RegExp): string =>
+    plugins.flatMap(({ name, state }) => (states.test(state) ? name : [])).join(', ')
+  return {
+    Node: self ? `${name} (this one)` : name,
+    Since: new Date(since).toISOString(),
+    Runs: namesOf(/^(registered|start)/),
+    'On standby': namesOf(/^standby/),
+    'Not running': namesOf(/^(stop|failed)/),
+  }
+}
+
 export default (command: Command): void => {
   addClusterFlag(addHostFlags(command))
     .description('serve plugins over HTTP and MCP, with a web console')
@@ -48,12 +62,14 @@ export default (command: Command): void => {
       const madeCallToken = token || givenCallToken ? undefined : newToken()
       const { fuel, memory, timeout, placement } = flags
       const { host } = await startHost(flags, names, { serves: true })
+      const { cluster } = host
       try {
         const serving = await serve(host, {
           token,
           callToken: givenCallToken ?? madeCallToken,
           load: { limits: parseLimits({ fuel, memory, timeout }), placement },
           port: flags.port,
+          nodes: cluster && (() => cluster.nodes().then((nodes) => nodes.map(rowOf))),
           address: flags.host?.replace(/^\[(.*)\]$/, '$1'),
           allowHosts: [flags.host ?? [], flags.allowHost ?? []].flat(),
         })
