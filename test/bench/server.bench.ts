@@ -59,16 +59,22 @@ async function flood(post, count, atOnce) {
   await Promise.all(Array.from({ length: atOnce }, caller))
 }
 
+/** By turns, since an engine that is left idle shrinks its heap. */
+async function warmUp(contenders, times) {
+  for (let count = 0; count < times; count++) for (const run of contenders) await run()
+}
+
 async function overHttp(ours): Promise<Row[]> {
   const peer = await start('hono')
   const rows = []
   for (const size of [64, 1024]) {
-    const batch = async ({ port }) => {
+    const batch = ({ port }) => {
       const post = poster(port, 'echo.echo', bytes(size))
-      await flood(post, WARM_UP.plain, CONNECTIONS)
       return () => flood(post, 1000, CONNECTIONS)
     }
-    const times = await measure({ ours: await batch(ours), peer: await batch(peer) }, { rounds: 61 })
+    const contenders = { ours: batch(ours), peer: batch(peer) }
+    await warmUp(Object.values(contenders), WARM_UP.plain / 1000)
+    const times = await measure(contenders, { rounds: 61 })
     rows.push({ name: `echo, ${size} B`, ours: times.ours / 1000, peer: times.peer / 1000, floor: 0.6, target: 0.8 })
   }
   return rows
@@ -97,10 +103,10 @@ async function overMcp(ours): Promise<Row[]> {
         await client.listTools()
         const call = () => client.callTool({ name: 'echo_echo', arguments: input })
         assert.deepEqual((await call()).structuredContent, input)
-        for (let count = 0; count < WARM_UP[transport]; count++) await call()
         clients.push(client)
         calls.push(call)
       }
+      await warmUp(calls, WARM_UP[transport])
       // Short rounds, so that most see no interruption by the scheduler.
       const times = await measure({ ours: calls[0], peer: calls[1] }, { rounds: 501, roundMs: 2 })
       rows.push({ name: `${transport}, ${handshake} handshake`, ...times, kind: 'cost', floor: 1.3 })

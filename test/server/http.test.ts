@@ -106,6 +106,22 @@ test('bodies are bounded, whether or not they say how long they are', async () =
   expect(await Promise.race(slow)).toBe(429)
 })
 
+test('bodies that are begun hold their room, and give it back when their callers hang up', async () => {
+  const { host, server, ask } = await serving()
+  await host.load(probeFolder('shop'))
+  const headers = { authorization: `Bearer ${server.token}`, 'content-length': 24 * 2 ** 20, expect: '100-continue' }
+  const begun = [1, 2, 3, 4].map(() =>
+    request(`${server.url}/call/shop.echo`, { method: 'POST', agent: false, headers }),
+  )
+  const comesTo = (status) =>
+    vi.waitFor(async () => expect((await ask('POST', '/call/shop.echo', 1))[0]).toBe(status), 10_000)
+  for (const one of begun) one.on('error', () => {}).write('[')
+  await Promise.all(begun.map((one) => once(one, 'continue')))
+  await comesTo(429)
+  for (const one of begun) one.destroy()
+  await comesTo(200)
+})
+
 test('a full queue is refused at once, and a caller that hangs up cancels its call', async () => {
   const { host, send } = await serving()
   const { signals } = await gate(host, { concurrency: 1, queue: 1 })
