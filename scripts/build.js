@@ -45,6 +45,14 @@ const sdkApart = {
   },
 }
 
+// A call with --nats runs from the chunks, so the one file that serves all other calls needs nothing of the cluster.
+const withoutCluster = {
+  name: 'without cluster',
+  setup({ onResolve }) {
+    onResolve({ filter: /\/cluster\/join\.ts$/ }, ({ path }) => ({ path, external: true }))
+  },
+}
+
 // What the cache holds is made and read by these parts, so any change to them starts it afresh.
 const buildHash = createHash('sha256').update(JSON.stringify([version, dependencies, devDependencies]))
 for (const file of sources
@@ -91,7 +99,7 @@ await build({
   define: { ...define, 'import.meta.url': 'moduleUrl' },
   banner: { js: `'use strict'; const moduleUrl = require('node:url').pathToFileURL(__filename).href;` },
   format: 'cjs',
-  plugins: [sdkApart, inline([...INLINED, 'commander'])],
+  plugins: [sdkApart, withoutCluster, inline([...INLINED, 'commander'])],
 })
 const sdk = await build({
   ...common,

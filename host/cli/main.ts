@@ -18,7 +18,8 @@ try {
 }
 
 const chosen = process.argv[2]
-if (chosen === 'call') modules.createRequire(import.meta.url)('../../chunks/call.cjs')
+const joinsCluster = process.argv.some((word) => word.startsWith('--nats'))
+if (chosen === 'call' && !joinsCluster) modules.createRequire(import.meta.url)('../../chunks/call.cjs')
 else {
   // Only help and suggestions need every command.
   const names = COMMANDS.includes(chosen) ? [chosen] : COMMANDS
