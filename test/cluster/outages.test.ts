@@ -14,7 +14,11 @@ const RECOVERY_MS = 60_000
 
 /** Every run of a write, and every delivery, is seen by a server that is outside the cluster. */
 async function startCluster() {
-  const [nats, witness] = [await ownNats({ count: 3 }), await serverWith((_, response) => response.end())]
+  const nats = await ownNats({ count: 3 })
+  // Writes spend most of their time here, so that a kill finds some that are under way.
+  const witness = await serverWith(({ url }, response) =>
+    setTimeout(() => response.end(), url.includes('write') ? 80 : 0),
+  )
   const entry = (name, manifest, options = {}) => ({
     path: probeFolder(name, { permissions: ['kv', witness.net], ...manifest }),
     grant: [witness.net, ...(manifest.listens ? ['listen:order.placed'] : [])],
@@ -70,7 +74,7 @@ function startLoad({ nodes, visitor, witness }) {
   onTestFinished(stop)
   /** Resolves when every caller has got through several times more. */
   const progress = () => {
-    const goals = Object.entries(acknowledged).map(([name, { length }]) => [name, length + 5])
+    const goals = Object.entries(acknowledged).map(([name, { length }]) => [name, length + 3])
     const behind = () => goals.filter(([name, goal]) => acknowledged[name].length < goal)
     return eventually(() => expect(behind()).toEqual([]), RECOVERY_MS)
   }
@@ -111,7 +115,7 @@ test('killing any one process or server loses no write and no event, repeats no 
   expect(missing(acknowledged.one, await keysOf(visitor, 'one'))).toEqual([])
   expect(missing([...acknowledged.many, ...acknowledged.overHttp], await keysOf(visitor, 'many'))).toEqual([])
   const runs = seen('write')
-  expect(runs.length).toBeGreaterThan(100)
+  expect(runs.length).toBeGreaterThan(60)
   expect(runs.filter((id, index) => runs.indexOf(id) !== index)).toEqual([])
   expect(Math.max(...waits)).toBeLessThan(TIMEOUT_MS + SLACK_MS)
   expect(nodes.map(({ child }) => child.exitCode)).toEqual([null, null, null])
