@@ -1,5 +1,18 @@
 import * as v from 'valibot'
-import { type Alias, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument } from 'yaml'
+import {
+  type Alias,
+  Composer,
+  type CST,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  type Node,
+  Parser,
+} from 'yaml'
 import { Fault, type FaultCode } from '../wire/fault.ts'
 import { printable } from '../wire/printable.ts'
 import { formatSize } from '../wire/units.ts'
@@ -81,25 +94,19 @@ function spell(path: Path): string {
 }
 
 const PARSER_ADVICE: Record<string, string> = {
-  MULTIPLE_DOCS: 'A second document starts here. Remove the --- line.',
-  RESOURCE_EXHAUSTION: TOO_DEEP,
   BAD_ALIAS: 'A * on its own is read as an alias. Write "*".',
 }
 
-/** Nothing, if the stack overflows. The library reports that for brackets, but throws as it leaves nested blocks. */
-function parse(source: string, lineCounter: LineCounter): ReturnType<typeof parseDocument> | undefined {
-  try {
-    return parseDocument(source, {
-      lineCounter,
-      schema: 'core',
-      resolveKnownTags: false,
-      uniqueKeys: false,
-      prettyErrors: false,
-    })
-  } catch (error) {
-    if (error instanceof RangeError) return undefined
-    throw error
+/** The library recurses over nesting, and takes quadratic time over it, so depth is refused as the text is read. */
+function* tokensOf(source: string, lineCounter: LineCounter, refuse: Refuse): Generator<CST.Token> {
+  const parser = new Parser(lineCounter.addNewLine)
+  lineCounter.addNewLine(0)
+  for (const lexeme of new Lexer().lex(source)) {
+    yield* parser.next(lexeme)
+    // Its stack holds more than collections. The exact limit is checked on the tree.
+    if (parser.stack.length > 2 * MAX_DEPTH) refuse(parser.offset, TOO_DEEP)
   }
+  yield* parser.end()
 }
 
 /** What text that was copied from elsewhere brings along. The parser's own words for these do not name the cause. */
@@ -131,13 +138,19 @@ export function readDocument<T>(text: string, file: string, { schema, code, maxS
   if (text.length > maxSize) refuse(null, `The file is larger than ${formatSize(maxSize)}.`)
   if (text.includes('\0')) refuse(null, 'The file is not UTF-8 text. Save it as UTF-8.')
   const source = text.replace(/^\uFEFF/, '').replace(/\r(?!\n)/g, '\n')
-  const { contents, errors, warnings } = parse(source, lineCounter) ?? refuse(lineCounter.lineStarts.at(-1), TOO_DEEP)
+  const composer = new Composer({ schema: 'core', resolveKnownTags: false, uniqueKeys: false })
+  const [{ contents, errors, warnings }, second] = composer.compose(
+    tokensOf(source, lineCounter, refuse),
+    true,
+    source.length,
+  )
   const [error] = [...errors, ...warnings]
   if (error) {
     const pasted = PASTED.find(([mark]) => mark.test(source))
     if (pasted) refuse(source.search(pasted[0]), pasted[1])
     refuse(error.pos[0], PARSER_ADVICE[error.code] ?? `${error.message}.`)
   }
+  if (second) refuse(second.range[0], 'A second document starts here. Remove the --- line.')
 
   const result = v.safeParse(schema, plainValue(contents, maxSize, refuse) ?? {})
   if (result.success) return { value: result.output, locate: (path) => `${file}:${lineOf(nodeAt(contents, path))}` }
