@@ -32,14 +32,20 @@ export const BREAKS: Break[] = [
     /canary|may not write/,
   ],
   ['.env not hidden', /HIDDEN_NAME\.test\(name\)/, 'false', /canary|may not write/],
-  ['a redirect not checked', /call\.from\.require\(`net:.*/, '', /A server that was not granted/],
+  // On loopback the check of addresses would stop it too, so both go.
+  [
+    'a redirect not checked',
+    /call\.from\.require\(`net:.*|(?<== )objection\(address.*/,
+    'undefined;',
+    /A server that was not granted/,
+  ],
   ['a secret sent to any host', /from\.require\(need, this\.#call\);/, '', /A secret went to a server|canary/],
   ['a secret not redacted', /secrets\.redactor\(\)/, 'undefined', /http\.\w+ showed the guest a canary/],
   [
     '__proto__ taken for the prototype',
     /Object\.fromEntries\((Array\.from\(value, finishEntry\))\)/,
     '$1.reduce((all, [key, item]) => Object.assign(all, { [key]: item }), {})',
-    /came back as/,
+    /came back as|is not a valid value/,
   ],
 ]
 

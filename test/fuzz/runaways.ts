@@ -15,6 +15,7 @@ const WATCH_MS = 1000
 const SPINNING_MS = 100
 const CONTAINED = 'contained'
 const NO_SUCH_GUEST = 'n/a'
+const UNSUPPORTED = 'cannot run it'
 
 const fails = (work: Promise<unknown>): Promise<boolean> => work.then(() => false).catch(() => true)
 
@@ -32,7 +33,7 @@ async function judge(runtime: string, index: number, folder: string): Promise<st
   await new Promise((resolve) => process.send?.('begun', resolve))
   // A guest that misbehaves in a call must first work, or any mistake in building it would count as containing it.
   const call = parts.invoke ? await load() : undefined
-  if (call && (await fails(call(false)))) return 'cannot run it'
+  if (call && (await fails(call(false)))) return UNSUPPORTED
   if (!(await fails(call ? call(true) : load().then((first) => first(false))))) return 'is not limited'
   // The engine may still be compiling at first.
   if ((await cpuMsWhileIdle()) > SPINNING_MS && (await cpuMsWhileIdle()) > SPINNING_MS) return 'keeps spinning'
@@ -74,11 +75,13 @@ async function printTable(): Promise<void> {
   const count = (column: number, word: string): number => rows.filter((row) => row[column] === word).length
   print([
     'Contained',
-    ...runtimes.map((_, at) => `${count(at, CONTAINED)} of ${rows.length - count(at, NO_SUCH_GUEST)}`),
+    ...runtimes.map(
+      (_, at) => `${count(at, CONTAINED)} of ${rows.length - count(at, NO_SUCH_GUEST) - count(at, UNSUPPORTED)}`,
+    ),
   ])
   if (count(0, CONTAINED) < rows.length) process.exitCode = 1
 }
 
 const [runtime, index, folder] = process.argv.slice(2)
-if (runtime) process.send?.(await judge(runtime, Number(index), folder).catch(() => 'cannot run it'))
+if (runtime) process.send?.(await judge(runtime, Number(index), folder).catch(() => UNSUPPORTED))
 else await printTable()

@@ -14,9 +14,9 @@ const ACCIDENT =
 /** Bad input has to end in a fault that somebody meant to give. */
 export function insistOnClear(error: unknown): void {
   if (error instanceof Breach) throw error
-  const isClear = error instanceof Fault && error.message !== '' && !ACCIDENT.test(error.message)
+  if (error instanceof Fault && error.message !== '' && !ACCIDENT.test(error.message)) return
   const { stack } = Object(error instanceof Fault ? (error.cause ?? error) : error)
-  insist(isClear, `It ended in no clear fault: ${stack ?? error}`)
+  throw new Breach(`It ended in no clear fault: ${stack ?? error}`)
 }
 
 /** The same for a report, which quotes what went wrong. */

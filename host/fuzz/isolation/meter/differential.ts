@@ -8,7 +8,7 @@ import type { Random } from '../../random.ts'
 import { integer } from '../../values.ts'
 import { Breach, insist } from '../breach.ts'
 import type { Case } from '../lab.ts'
-import { assemble, wasmOpt } from '../tools.ts'
+import { assemble, wasmOpt, wasmTools } from '../tools.ts'
 import { engineFeatures } from './engine.ts'
 import { withExactCount } from './exact.ts'
 import { controlFlow, type Exceptions } from './programs.ts'
@@ -19,6 +19,8 @@ const EVERYWHERE =
 const FUEL = 1e12
 const MEMORY = 2 ** 30
 const CALLS = 12
+/** Binaryen now and then writes one of these unasked, and the meter refuses them. */
+const TYPED_REFERENCES = /^ +(ref\.as_non_null|(return_)?call_ref|br_on_)/m
 
 type Bytes = Uint8Array<ArrayBuffer>
 
@@ -41,7 +43,9 @@ export const binaryenCase: Case = async (random, lab) => {
   // The bits of a NaN are the one thing that two runs may differ in.
   const flags = ['choices', '--translate-to-fuzz', '--mvp-features', ...features, '--denan', '--output', 'made.wasm']
   await promisify(execFile)(process.execPath, [wasmOpt(), ...flags])
-  await compare(readFileSync('made.wasm'), random, 20 * CALLS)
+  const bytes = readFileSync('made.wasm')
+  if (TYPED_REFERENCES.test(await (await wasmTools()).print(bytes))) return lab.note('modules with typed references')
+  await compare(bytes, random, 20 * CALLS)
 }
 
 async function compare(bytes: Bytes, random: Random, calls: number): Promise<void> {
