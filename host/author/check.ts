@@ -3,6 +3,8 @@ import { join } from 'node:path'
 import type { Path } from '../kernel/document.ts'
 import { codeOf } from '../platform/compile.ts'
 import { MAX_BINARY_BYTES, readPluginFile } from '../platform/plugin-files.ts'
+import { finder, notExported } from '../sandbox/kinds/ids.ts'
+import { type Surface, surfaceOf } from '../sandbox/kinds/surface.ts'
 import { Fault } from '../wire/fault.ts'
 import { generateCheck } from '../wire/schema-compiler.ts'
 import type { OpenProject } from './project.ts'
@@ -68,17 +70,27 @@ async function checkBinary(project: OpenProject): Promise<Finding[]> {
   const file = join(project.dir, project.manifest.entrypoint)
   try {
     const bytes = readPluginFile(file, MAX_BINARY_BYTES, ` ${REBUILD}`)
-    const { plan } = (await codeOf(bytes, file)).blueprint
-    const imports = plan?.imports.map((func) => func.interface) ?? []
-    return [...checkImports(project, imports), ...checkStamp(project, bytes)]
+    const { blueprint } = await codeOf(bytes, file)
+    const surface = surfaceOf(blueprint)
+    const offered = blueprint.kind === 'plugin' ? checkStamp(project, bytes) : checkExports(project, surface)
+    return [...checkImports(project, surface), ...offered]
   } catch (cause) {
     return [error(['entrypoint'], Fault.from(cause).message)]
   }
 }
 
-function* checkImports({ manifest }: OpenProject, interfaces: string[]): Generator<Finding> {
-  if (manifest.emits.length && !interfaces.some((name) => name.startsWith('mortise:plugin/bus'))) {
+function* checkImports({ manifest }: OpenProject, { imports }: Surface): Generator<Finding> {
+  if (manifest.emits.length && !imports.some((name) => name.startsWith('mortise:plugin/bus'))) {
     yield warning(['emits'], `${manifest.entrypoint} never emits an event. Remove this, or build it again.`)
+  }
+}
+
+/** For an Extism plugin or a WIT component, whose capabilities are its exports. */
+function* checkExports({ manifest }: OpenProject, { offers }: Surface): Generator<Finding> {
+  const exported = new Map(offers.map((offer) => [offer.id, offer]))
+  const find = finder(exported)
+  for (const [index, { id }] of manifest.capabilities.entries()) {
+    if (!find(id)) yield error(['capabilities', index], notExported(id, exported.keys()).message)
   }
 }
 

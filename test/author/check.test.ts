@@ -33,7 +33,7 @@ test.each([
   [
     'another kind of component',
     { 'plugin.wasm': await componentOf('(module)', 'package a:b; world w {}') },
-    /:4: error: .*does not export guest/,
+    /:6: error: The manifest has echo.echo, which the binary does not export/,
   ],
   ['a capability added after the build', added('  - echo.more\n'), /:10: error: .* built without echo.more/],
 ])('%s is an error', async (_, files, message) => {
