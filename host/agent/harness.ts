@@ -9,7 +9,7 @@ import { type Scope, scopeOf, valuesFor } from './scope.ts'
 export const HARNESS = 'harness'
 
 /** For whatever waits for a model or a person. Fuel still bounds it. */
-export const UNTIMED = { timeout: 'none' } as const
+const UNTIMED = { timeout: 'none' } as const
 
 const REQUESTS = ['ask', 'run', 'say', 'compact', 'read'] as const
 

@@ -9,7 +9,7 @@ import type { LogWriter } from './log-writer.ts'
 import { transcribe } from './transcribe.ts'
 
 /** The three fields of one encoded value. */
-export class Spelling<Key extends string> {
+class Spelling<Key extends string> {
   readonly #key: Key
   readonly #as: `${Key}As`
   readonly #exact: `${Key}Exact`

@@ -6,7 +6,7 @@ import { after } from '../wire/awaitable.ts'
 import { alone, type FromThread, resultAlone, type ToThread } from './thread-messages.ts'
 
 /** A thread takes some megabytes. Past this many, instances share them. */
-export const DEFAULT_MAX_THREADS = 64
+const DEFAULT_MAX_THREADS = 64
 /** Starting a thread takes tens of milliseconds, so a few are kept for the next instances. */
 const MAX_SPARE = 4
 

@@ -9,7 +9,7 @@ import { crashOf } from './crash.ts'
 import type { ExtismSettings } from './kinds/pdk/abi.ts'
 
 /** What the host's work costs a guest. Each is about what the guest could have run in the same time. */
-export const HostPrice = { call: 5000, byte: 2, fault: 50_000 } as const
+const HostPrice = { call: 5000, byte: 2, fault: 50_000 } as const
 
 export interface MachineSettings {
   placement: Placement

@@ -64,7 +64,7 @@ export function requestWords({ op, name, input, ticket }: Omit<Request, 'sync'>,
   return [op, name, op === 'cancel' ? ticket : wordsOf(input, sorted)].filter((part) => part !== '').join(' ')
 }
 
-export const ENDS: Record<string, string | undefined> = {
+const ENDS: Record<string, string | undefined> = {
   stopped: 'it was stopped',
   fuel: 'it ran out of fuel',
   memory: 'it ran out of memory',

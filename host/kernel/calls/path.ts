@@ -21,7 +21,7 @@ export type Middleware = (call: Call, next: Next) => Awaitable<unknown>
 export type Stage = 'observe' | 'approve' | 'provide'
 
 /** Deep enough for real layering. Each level holds an instance and its stack. */
-export const MAX_CALL_DEPTH = 16
+const MAX_CALL_DEPTH = 16
 
 /** The one way from a caller to a provider. */
 export class Path {

@@ -7,7 +7,7 @@ import type { Bus } from './bus.ts'
 import type { Envelope } from './envelope.ts'
 
 /** Rides out a burst. A listener that is further behind will not catch up, and must not take the host's memory. */
-export const MAX_WAITING_EVENTS = 10_000
+const MAX_WAITING_EVENTS = 10_000
 const MAX_WAITING_BYTES = 64 * 2 ** 20
 /** Events that wait when a plugin stops, or the host closes, get this long to be delivered. */
 export const LAST_EVENTS_MS = 2000

@@ -30,7 +30,7 @@ export function apiRoutes(host: AnyHost, options: ApiOptions = {}): Route[] {
   return [...callRoutes(host, options), ...eventRoutes(host, options), ...healthRoutes(host, options)]
 }
 
-export function callRoutes(host: AnyHost, { signalOf = (c): AbortSignal => c.req.raw.signal }: ApiOptions): Route[] {
+function callRoutes(host: AnyHost, { signalOf = (c): AbortSignal => c.req.raw.signal }: ApiOptions): Route[] {
   return [
     {
       method: 'POST',
@@ -55,7 +55,7 @@ export function callRoutes(host: AnyHost, { signalOf = (c): AbortSignal => c.req
   ]
 }
 
-export function eventRoutes({ kernel }: AnyHost, { closing }: ApiOptions): Route[] {
+function eventRoutes({ kernel }: AnyHost, { closing }: ApiOptions): Route[] {
   const streams = new EventStreams(kernel.bus, closing)
   return [
     {
@@ -92,7 +92,7 @@ export function eventRoutes({ kernel }: AnyHost, { closing }: ApiOptions): Route
   ]
 }
 
-export function healthRoutes({ kernel }: AnyHost, { closing }: ApiOptions): Route[] {
+function healthRoutes({ kernel }: AnyHost, { closing }: ApiOptions): Route[] {
   return [
     { method: 'GET', path: '/health', right: 'none', summary: 'Whether it is alive', handle: () => json({ ok: true }) },
     {
