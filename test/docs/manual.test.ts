@@ -31,6 +31,11 @@ test('--help and the manual have the same commands and flags', () => {
   expect([...flagsIn(manual).difference(offered).difference(new Set(FOREIGN))]).toEqual([])
 })
 
+// That name on a registry is not this project's.
+test('no page installs Mortise by its bare name', () => {
+  expect(manual).not.toMatch(/\b(npm|pnpm|yarn|bun|deno) (install|i|add)( -\S+)* (npm:)?mortise(?![\w-])/)
+})
+
 test('the README lists every page', () => {
   expect(PAGES.filter((page) => !read('README.md').includes(`(${page})`))).toEqual([])
 })

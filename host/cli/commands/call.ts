@@ -45,7 +45,9 @@ export default (command: Command): void => {
 
 function call({ host, named, remote, project }: Started, word: string, input: unknown, flags: Flags): Promise<Outcome> {
   const plugin = named[0]?.name ?? remote[0]
-  const id = word.startsWith(`${plugin}/`) ? word : `${plugin}/${word}`
+  const own = word.startsWith(`${plugin}/`) ? word.slice(plugin.length + 1) : word
+  const aliases = host.kernel.plugins.get(plugin)?.release.package.aliases
+  const id = `${plugin}/${aliases?.get(own) ?? own}`
   // A sync plugin holds the thread, so no handler would run. Without one, Ctrl-C still ends the process.
   const blocks = (flags.placement ? [flags] : (project?.plugins ?? [])).some(({ placement }) => placement === 'sync')
   return host.tryCall(id, input === undefined ? emptyInput(host.kernel.registry.find(id)) : input, {
