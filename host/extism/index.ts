@@ -33,10 +33,7 @@ export async function createPlugin(
   manifest: ManifestLike | PromiseLike<ManifestLike>,
   given: ExtismPluginOptions = {},
 ): Promise<Plugin> {
-  const { bytes, allowedHosts, allowedPaths, config, memory, timeoutMs } = await resolveManifest(
-    await manifest,
-    given.fetch,
-  )
+  const { bytes, allowedHosts, allowedPaths, config, memory, timeoutMs } = await resolveManifest(await manifest, given)
   const set = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined && value !== null))
   const options: ExtismPluginOptions = { allowedHosts, allowedPaths, config, memory, timeoutMs, ...set }
   const { blueprint } = await preparedOf(bytes, FILE)

@@ -11,6 +11,8 @@ import type { ExtismPluginOptions } from './options.ts'
 export function limitsOf({ timeoutMs, memory, limits }: ExtismPluginOptions): LimitsInput {
   return {
     ...(timeoutMs ? { timeout: timeoutMs, fuel: 'none' } : {}),
+    // Only the embedder calls, and Extism turns none of its calls away.
+    queue: 'none',
     httpBody: memory?.maxHttpResponseBytes || undefined,
     ...limits,
   }

@@ -5,19 +5,19 @@ import { isWasm } from '../platform/packed.ts'
 import { checkPin } from '../platform/pin.ts'
 import { MAX_BINARY_BYTES, readPluginFile } from '../platform/plugin-files.ts'
 import { Fault } from '../wire/fault.ts'
-import type { Manifest, ManifestLike, ManifestOptions, ManifestWasm } from './options.ts'
+import type { ExtismPluginOptions, Manifest, ManifestLike, ManifestOptions, ManifestWasm } from './options.ts'
 
 export interface Resolved extends ManifestOptions {
   bytes: Uint8Array
 }
 
-export async function resolveManifest(given: ManifestLike, send?: typeof fetch): Promise<Resolved> {
-  if (typeof given === 'string' && /^\s*\{/.test(given)) return fromManifest(JSON.parse(given), send)
-  if (Object.hasOwn(Object(given), 'wasm')) return fromManifest(given as Manifest, send)
-  const bytes = await read(moduleOf(given), send)
+export async function resolveManifest(given: ManifestLike, options: ExtismPluginOptions): Promise<Resolved> {
+  if (typeof given === 'string' && /^\s*\{/.test(given)) return fromManifest(JSON.parse(given), options)
+  if (Object.hasOwn(Object(given), 'wasm')) return fromManifest(given as Manifest, options)
+  const bytes = await read(moduleOf(given), options.fetch)
   if (isWasm(bytes)) return { bytes }
   const text = new TextDecoder().decode(bytes)
-  if (/^\s*\{/.test(text)) return fromManifest(JSON.parse(text), send)
+  if (/^\s*\{/.test(text)) return fromManifest(JSON.parse(text), options)
   throw new Fault('invalid-plugin', "This is neither WebAssembly nor a manifest of Extism's.")
 }
 
@@ -34,12 +34,17 @@ function camelCased<T>(fields: T): T {
   return Object.fromEntries(Object.entries(fields ?? {}).map(([key, value]) => [camel(key), value])) as T
 }
 
-async function fromManifest(manifest: Manifest, send?: typeof fetch): Promise<Resolved> {
+async function fromManifest(manifest: Manifest, given: ExtismPluginOptions): Promise<Resolved> {
+  // Read the wrong way round, the usual { "data": "/" } would open the whole disk.
+  if (Object.keys(Object(manifest).allowed_paths ?? {}).length > 0 && !given.allowedPaths) {
+    const reason = "Extism's SDKs disagree on which side of allowed_paths is the host's."
+    throw new Fault('invalid-input', `${reason} Set the option allowedPaths, as in { '/in/plugin': 'folder' }.`)
+  }
   const { wasm, memory, ...options } = camelCased(manifest)
   if (!Array.isArray(wasm) || wasm.length !== 1) {
     throw new Fault('invalid-plugin', 'Give one module under wasm. Several are not linked.')
   }
-  const bytes = await read(wasm[0], send)
+  const bytes = await read(Object(wasm[0]), given.fetch)
   checkPin(bytes, 'The module', wasm[0].hash)
   return { ...options, memory: camelCased(memory), bytes }
 }

@@ -30,11 +30,14 @@ export class Plugin {
   async call<T>(name: string, input?: string | Uint8Array, hostContext?: T): Promise<PluginOutput | null> {
     const id = this.#ids.get(name)
     if (id === undefined) throw new Fault('not-found', `Plugin error: function "${name}" does not exist`)
+    if (this.#host.kernel.closed) throw new Fault('unavailable', 'The plugin has been closed.')
+    // Extism takes text that was cut in the middle of a character.
+    const content = typeof input === 'string' ? input.toWellFormed() : input
     const visit: Visit & Record<string, unknown> = { hostContext }
     let output: unknown
     this.#active++
     try {
-      output = await this.#handle.call(id, input, { values: visit })
+      output = await this.#handle.call(id, content, { values: visit })
     } catch (fault) {
       if (!visit.failure) output = outputDespite(fault as Fault)
     } finally {

@@ -83,6 +83,8 @@ test('the programs of docs/edge.md run', async () => {
   }
 
   writeFileSync(join(folder, 'worker.js'), worker)
+  const settings = { ...JSON.parse(/^```json\n(.*?)^```/ms.exec(manual)[1]), vars: { MORTISE_TOKEN: 'sesame' } }
+  writeFileSync(join(folder, 'wrangler.json'), JSON.stringify(settings))
   const ask = await workerIn(folder)
   const call = (token) =>
     ask('/call/markdown.render', {

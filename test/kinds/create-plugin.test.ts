@@ -31,6 +31,8 @@ test.each([
 test.each([
   [{ wasm: [{ data, hash: '00' }] }, {}, /SHA-256/],
   [{ wasm: [{ data }, { data }] }, {}, /one module/],
+  [{ wasm: [path] }, {}, /Give the plugin as bytes/],
+  [JSON.stringify({ wasm: [{ path }], allowed_paths: { data: '/missing' } }), {}, /Set the option allowedPaths/],
   [new WebAssembly.Module(data), {}, /cannot be metered/],
   [path, { allowedHosts: ['*'] }, /Name each host/],
   [path, { allowedHosts: ['127.0.0.1'], fetch }, /cannot guard them/],
@@ -62,4 +64,18 @@ test('calls that overlap each keep their own host context', async () => {
   const plugin = await created(peer('extism-rust'), { functions })
   const outputs = await Promise.all(['a', 'b', 'c'].map((who) => plugin.call('custom', '-', who)))
   expect(outputs.map((output) => output.text())).toEqual(['a 1', 'b 1', 'c 1'])
+})
+
+test('more calls than a queue holds all get their turn, until it is closed', async () => {
+  const plugin = await createPlugin({ wasm: [{ data }], allowed_paths: { data: '/missing' } }, { allowedPaths: {} })
+  const inputs = Array.from({ length: 1500 }, (_, index) => `${index}`)
+  const outputs = await Promise.all(inputs.map((input) => plugin.call('echo', input)))
+  expect(outputs.map((output) => output.text())).toEqual(inputs)
+  await plugin.close()
+  await expect(plugin.call('echo')).rejects.toThrow('has been closed')
+})
+
+test('text that was cut inside a character goes in as Extism would send it', async () => {
+  const cut = 'a😀'.slice(0, 2)
+  expect((await (await created(path)).call('echo', cut)).bytes()).toEqual(new TextEncoder().encode(cut))
 })

@@ -26,6 +26,7 @@ export class Access {
   #lastHost = 'localhost'
 
   constructor({ token, callToken, allowHosts = [] }: AccessOptions) {
+    if (token === undefined) throw new Fault('invalid-input', 'The option token is not set. Give it a secret.')
     for (const one of [token, callToken ?? token]) {
       if (typeof one === 'string' && TOKEN.test(one)) continue
       throw new Fault('invalid-input', 'A token must be one or more ASCII characters, with no spaces.')
