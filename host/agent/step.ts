@@ -1,7 +1,7 @@
 import { Fault } from '../wire/fault.ts'
 import type { ChatReply, ChatRequest, Message, ToolCall } from './chat.ts'
 import type { Conversation } from './sessions/conversation.ts'
-import type { SessionEntry } from './sessions/entries.ts'
+import type { Compaction, SessionEntry } from './sessions/entries.ts'
 
 /** The limit on steps would mean nothing if a loop could do any amount of work in one. */
 const MAX_REQUESTS = 32
@@ -72,16 +72,27 @@ export class Step {
   compact({ keep, instructions }: { keep: number; instructions: string }): Promise<{ dropped: number }> {
     return this.#alone('compact', async () => {
       const dropped = this.conversation.cut(keep)
-      if (!dropped) return { dropped }
-      const { text, usage } = await this.#chat(this.conversation.request({ dropped, instructions }))
-      if (!text.trim()) throw this.#failed(new Fault('failed', 'The model wrote no summary, so nothing was compacted.'))
-      this.#world.write({ type: 'compaction', dropped, instructions, text, usage })
+      if (dropped) await this.#summarise({ dropped, instructions })
       return { dropped }
     })
   }
 
   read({ from, to }: { from: number; to?: number }): Message[] {
     return this.conversation.messages.slice(from, to)
+  }
+
+  /** What is too long even to summarise is cut short, or it would fail every later request of the session. */
+  async #summarise(compaction: Compaction): Promise<void> {
+    const reply = await this.#chat(this.conversation.request(compaction)).catch(Fault.from)
+    if (reply instanceof Fault) {
+      const isFull = (reply.details as { code?: string } | undefined)?.code === 'window-full'
+      const shorter = isFull && this.conversation.shortened(compaction)
+      if (!shorter) throw reply
+      return this.#summarise(shorter)
+    }
+    const { text, usage } = reply
+    if (!text.trim()) throw this.#failed(new Fault('failed', 'The model wrote no summary, so nothing was compacted.'))
+    this.#world.write({ type: 'compaction', ...compaction, text, usage })
   }
 
   #chat(request: ChatRequest): Promise<ChatReply> {

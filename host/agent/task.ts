@@ -64,6 +64,8 @@ export class Task implements World {
   readonly #traceId = newId()
   readonly #usage = noUsage()
   readonly #failures = new Map<string, number>()
+  /** Tokens, as the model counts them, or else by estimate. */
+  #spent = 0
   #steps = 0
   #stuck: string | undefined
 
@@ -104,6 +106,7 @@ export class Task implements World {
     if (problems) throw refusal('model.chat', 'output', problems)
     const reply = completed(output as ChatReply, step.number)
     addUsage(this.#usage, reply.usage)
+    this.#spent += reply.usage.input + reply.usage.output || this.conversation.tokens
     return reply
   }
 
@@ -162,7 +165,7 @@ export class Task implements World {
 
   #overBudget(): Ending | undefined {
     const { maxTokens } = this.#rig
-    if (this.#usage.input + this.#usage.output < maxTokens) return undefined
+    if (this.#spent < maxTokens) return undefined
     return {
       reason: 'max-tokens',
       message: `The task has used its ${maxTokens} tokens. Resume it, or raise --max-tokens.`,

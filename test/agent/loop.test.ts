@@ -32,6 +32,7 @@ test.each(WAITING)('a task is one trace of events, which audit_sink keeps, in th
 test.each([
   ['max-steps', { maxSteps: 4 }, js('1'), 4],
   ['max-tokens', { maxTokens: 250 }, { ...js('1'), usage: { prompt_tokens: 90, completion_tokens: 10 } }, 3],
+  ['max-tokens', { maxTokens: 50 }, { ...js('1'), usage: null }, 1],
   ['repeating', {}, js('throw 1'), 3],
 ])('a task stops at %s, and can be resumed', async (reason, options, reply, steps) => {
   let next = reply
@@ -113,6 +114,39 @@ test.each([
     ]),
   )
   expect(await replayOf(agent, session)).toEqual({ session, steps: 12 })
+})
+
+/** A model that takes 12,000 characters, and answers with `replies` in turn unless it is asked for a summary. */
+const smallModel =
+  (...replies) =>
+  ({ messages }) => {
+    if (JSON.stringify(messages).length > 12_000) return { status: 400, message: 'over the maximum context length' }
+    return messages.at(-1).content.includes('your summary') ? { text: 'The gist.' } : replies.shift()
+  }
+
+test.each([
+  ['results', { calls: Array(10).fill(['run_js', { code: '"x".repeat(8000)' }]) }],
+  ['arguments', js(`"${'x'.repeat(80_000)}".length`)],
+])('a task goes on after %s that overrun the window by themselves', async (_, reply) => {
+  const { run, agent, api } = await testAgent(smallModel(reply, DONE), { chat: { window: 4000 } })
+  const { reason, session } = await run()
+  expect(reason).toBe('done')
+  expect(api.requests.at(-1).messages.at(-1).content).toContain('ask for less')
+  const summarised = [...agent.sessions.requests(session)].at(-2).request.messages
+  expect(summarised.map(({ text }) => text)).toEqual(
+    api.requests
+      .at(-2)
+      .messages.slice(1)
+      .map(({ content }) => content),
+  )
+  expect(await replayOf(agent, session)).toEqual({ session, steps: 2 })
+})
+
+test('a task that is too long for the window fails, and the session takes the next', async () => {
+  const { agent } = await testAgent(smallModel(DONE))
+  const session = agent.open()
+  expect(await session.run('x'.repeat(100_000))).toMatchObject({ message: expect.stringContaining('context length') })
+  expect(await session.run('Never mind')).toMatchObject({ reason: 'done', text: 'Done.' })
 })
 
 test('cancelling gives each open call a result', async () => {

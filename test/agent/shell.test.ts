@@ -31,6 +31,11 @@ describe('the shell', () => {
     ).toEqual(['workspace/b', 'workspace/gone'])
   })
 
+  shell('is found as having changed a file, among too many to list', async () => {
+    const { agent } = await calling([sh('touch $(seq 1001)')], { mode: 'full' })
+    expect([...agent.sessions.changes('1001')]).toMatchObject([{ step: 1 }])
+  })
+
   shell('sees only what the mount shows, with no variables and no network', async () => {
     onTestFinished(() => vi.unstubAllEnvs())
     vi.stubEnv('SOME_KEY', 'private')

@@ -1,4 +1,5 @@
 import { Fault } from '../../wire/fault.ts'
+import { clip } from '../../wire/problem.ts'
 import {
   addUsage,
   type ChatReply,
@@ -8,7 +9,7 @@ import {
   type ToolCall,
   type ToolDefinition,
 } from '../chat.ts'
-import type { EntryOf, SessionEntry, Setup } from './entries.ts'
+import type { Compaction, EntryOf, SessionEntry, Setup } from './entries.ts'
 
 /** A longer result is cut to its start and end, where the subject and the error tend to be. In characters. */
 const MAX_RESULT = 8192
@@ -16,6 +17,8 @@ const HEAD = 4096
 const TAIL = 1024
 /** A page of a trimmed result, with its footer, is not trimmed again. */
 const PAGE = 8000
+/** Less of a message than this is no matter for a summary. */
+const MIN_CLIP = 100
 
 /** On the high side for English, so that code and other languages do not overrun the window unnoticed. */
 const CHARACTERS_PER_TOKEN = 3
@@ -27,6 +30,13 @@ function tokensIn(message: Message): number {
     for (const call of message.calls) length += call.name.length + call.arguments.length + 24
   }
   return Math.ceil(length / CHARACTERS_PER_TOKEN)
+}
+
+function clipped(message: Message, length: number): Message {
+  const text = clip(message.text, length)
+  if (message.role !== 'assistant') return { ...message, text }
+  const calls = message.calls.map((call) => ({ ...call, arguments: clip(call.arguments, length) }))
+  return { ...message, text, calls, ...(message.reasoning && { reasoning: clip(message.reasoning, length) }) }
 }
 
 /**
@@ -97,8 +107,10 @@ export class Conversation {
   }
 
   /** What the model is sent now, or what it is sent in order to summarise the first messages. */
-  request(compaction?: { dropped: number; instructions: string }): ChatRequest {
-    const messages = this.messages.slice(0, compaction?.dropped)
+  request(compaction?: Compaction): ChatRequest {
+    const { dropped, clip: length } = compaction ?? {}
+    const whole = this.messages.slice(0, dropped)
+    const messages = length ? whole.map((message) => clipped(message, length)) : whole
     if (compaction) messages.push({ role: 'user', text: compaction.instructions })
     return { system: this.setup?.system ?? '', messages, tools: this.#tools, settings: this.setup?.settings ?? {} }
   }
@@ -111,8 +123,15 @@ export class Conversation {
       if (kept > keep && cut) break
       if (this.messages[index].role !== 'tool') cut = index
     }
-    // One message is no shorter as a summary, and may be the last summary.
-    return cut > 1 ? cut : 0
+    // One short message is no shorter as a summary, and may be the last summary.
+    return cut === 1 && tokensIn(this.messages[0]) <= keep ? 0 : cut
+  }
+
+  /** The same with its longest messages halved, for a model that found it too long. Undefined if none is long. */
+  shortened(compaction: Compaction): Compaction | undefined {
+    const most = this.messages.slice(0, compaction.dropped).reduce((most, one) => Math.max(most, tokensIn(one)), 0)
+    const length = Math.floor((compaction.clip ?? most * CHARACTERS_PER_TOKEN) / 2)
+    return length < MIN_CLIP ? undefined : { ...compaction, clip: length }
   }
 
   /** A page of a result that was trimmed. */

@@ -52,6 +52,14 @@ export interface Decision {
   reason?: string
 }
 
+/** A request for a summary of the first messages. */
+export interface Compaction {
+  dropped: number
+  instructions: string
+  /** The characters that each was cut to, if they did not fit the window whole. */
+  clip?: number
+}
+
 export type EndReason = 'done' | 'cancelled' | 'max-steps' | 'max-tokens' | 'repeating' | 'error'
 
 /** One line of a session's journal. Only the host writes them, and `note` is the only one that the loop words. */
@@ -62,7 +70,7 @@ export type SessionEntry =
   | { type: 'note'; text: string }
   | ({ type: 'reply' } & ChatReply)
   | { type: 'failure'; fault: FaultData }
-  | { type: 'compaction'; dropped: number; instructions: string; text: string; usage: TokenUsage }
+  | ({ type: 'compaction'; text: string; usage: TokenUsage } & Compaction)
   | { type: 'start'; calls: string[] }
   | ({ type: 'decision' } & Decision)
   | { type: 'change'; call?: string; plugin: string; path: string }

@@ -127,7 +127,9 @@ export class Sessions {
     return this.#find(({ workspace }) => {
       const inside = isAbsolute(path) ? relative(workspace, path) : path
       const wanted = posix.join('workspace', inside.replaceAll(sep, '/'), '/')
-      return (entry): boolean => entry.type === 'change' && `${entry.path}/`.startsWith(wanted)
+      // A command that changed too many files to list is written down as a change to the whole workspace.
+      return (entry): boolean =>
+        entry.type === 'change' && (entry.path === 'workspace' || `${entry.path}/`.startsWith(wanted))
     })
   }
 

@@ -6,6 +6,7 @@ import { dataDirOf } from '../../project/open.ts'
 import { Fault } from '../../wire/fault.ts'
 import { stringify } from '../../wire/json.ts'
 import { printable } from '../../wire/printable.ts'
+import { counted } from '../../wire/problem.ts'
 import { entryWords } from '../agent/entry-words.ts'
 import { oneLine, totalsWords } from '../agent/style.ts'
 import { projectIfTrusted } from '../agent/trust.ts'
@@ -101,7 +102,7 @@ function printAll<T>(items: Iterable<T>, { json }: Flags, wordsFor: (item: T) =>
 function summaryWords({ id, updated, state, steps, task }: SessionSummary): string {
   // Swedish dates are ISO dates, in local time.
   const time = new Date(updated).toLocaleString('sv').slice(0, 16)
-  return `${id}  ${time}  ${oneLine(state).padEnd(11)} ${String(steps).padStart(4)} steps  ${oneLine(task, 60)}`
+  return `${id}  ${time}  ${oneLine(state).padEnd(11)} ${counted(steps, 'step').padStart(10)}  ${oneLine(task, 60)}`
 }
 
 function foundWords({ session, step, entry }: Found, words = ''): string {

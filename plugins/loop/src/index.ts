@@ -16,16 +16,21 @@ const SUMMARISE =
 
 const GO_ON = 'Your reply was cut off at its length limit. Go on from where it stopped.'
 
+const TOO_LONG =
+  'Your last calls returned more than fits in your window. Go on with the task, and ask for less at a time.'
+
 const compact = (window: number, ctx: Context): Promise<{ dropped: number }> =>
   ctx.call('session.compact', { keep: Math.floor(window * KEEP), instructions: SUMMARISE })
+
+const isFull = (error: unknown): boolean =>
+  ((error as Fault).details as { code?: string } | undefined)?.code === 'window-full'
 
 /** The count of tokens is an estimate and the window a setting, so the model may be full before the loop knows. */
 async function ask(tokens: number, ctx: Context): Promise<Asked> {
   try {
     return await ctx.call<Asked>('session.ask')
   } catch (error) {
-    const isFull = ((error as Fault).details as { code?: string } | undefined)?.code === 'window-full'
-    if (!isFull || !(await compact(tokens, ctx)).dropped) throw error
+    if (!isFull(error) || !(await compact(tokens, ctx)).dropped) throw error
     return ctx.call<Asked>('session.ask')
   }
 }
@@ -43,7 +48,13 @@ export default definePlugin({
       // The reply was written just before a crash.
       if (last === 'assistant') return conclude(finish, ctx)
       if (tokens > window * COMPACT_AT) await compact(window, ctx)
-      const reply = await ask(Math.min(tokens, window), ctx)
+      const room = Math.min(tokens, window)
+      const reply = await ask(room, ctx).catch(async (error) => {
+        if (!isFull(error) || last !== 'tool') throw error
+        // The latest results are too long by themselves. They can be summarised only once a message follows them.
+        await ctx.call('session.say', { text: TOO_LONG })
+        return ask(room, ctx)
+      })
       if (!reply.calls.length) return conclude(reply.finish, ctx)
       await ctx.call('session.run')
       return { done: false }
