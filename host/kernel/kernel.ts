@@ -17,7 +17,7 @@ import type { Peers } from './peers.ts'
 import { Directory } from './plugins/directory.ts'
 import { MemoryBudget } from './plugins/memory.ts'
 import type { Release } from './plugins/release.ts'
-import { DEFAULT_SUPERVISION, type Supervision } from './plugins/supervisor.ts'
+import { parseSupervision, type Supervision, type SupervisionInput } from './plugins/supervisor.ts'
 import type { Disposer } from './scope.ts'
 import { atMost, type Clock, inBackground, pause, realClock } from './time.ts'
 
@@ -44,7 +44,7 @@ export interface KernelOptions {
   limits?: LimitsInput
   /** The budget for the memory of all plugins together. */
   memory?: number | string
-  supervision?: Partial<Supervision>
+  supervision?: SupervisionInput
   clock?: Clock
   /** Gets what plugins log, and the host's warnings about them. */
   onLog?(entry: LogEntry): void
@@ -85,7 +85,7 @@ export class Kernel {
     this.loader = loader
     this.limits = { ...DEFAULT_LIMITS, ...parseLimits(options.limits) }
     this.memory = new MemoryBudget(parseLimit('memory', options.memory ?? Infinity))
-    this.supervision = { ...DEFAULT_SUPERVISION, ...options.supervision }
+    this.supervision = parseSupervision(options.supervision)
     this.clock = options.clock ?? realClock
     this.#onLog = options.onLog
     this.#scheduleHealthChecks()

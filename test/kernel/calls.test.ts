@@ -32,6 +32,7 @@ describe('the registry', () => {
     expect(host.describe('sum.echo')).toEqual({ ...add, plugin: 'sum', sandboxed: true })
     await expect(host.call('sum.ecko')).rejects.toMatchObject({ code: 'not-found', message: /Did you mean sum.echo/ })
     await expect(host.call('other.count')).rejects.toThrow('Did you mean sum/other.count?')
+    await expect(host.plugin('sum').call('echo')).rejects.toThrow('Did you mean sum/sum.echo?')
   })
 
   test('lists each path that fails a schema, on the way in and on the way out', async () => {

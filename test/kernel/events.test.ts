@@ -213,6 +213,36 @@ describe('hooks', () => {
     await expect(host.call('notes.echo', 'a')).rejects.toThrow(/guard vetoed.*failed to start: Not today/)
   })
 
+  test('a trusted hook leaves no gap when it restarts, fails or follows a dependency down', async () => {
+    const host = await setUp()
+    const base = await host.use({ name: 'base' })
+    const attempt = async () => (await host.tryCall('notes.echo', 'a')).fault?.message ?? 'let through'
+    let starting = async () => {}
+    const guard = await host.use({
+      name: 'guard',
+      depends: ['base'],
+      async start(ctx) {
+        await starting()
+        ctx.hook('notes.*', { before: () => ({ veto: 'No' }) })
+      },
+    })
+    const answers = []
+    starting = async () => void answers.push(await attempt())
+    await guard.restart()
+    starting = () => Promise.reject(new Error('Not today'))
+    for (const step of [() => base.stop(), () => base.start(), () => guard.stop()]) {
+      answers.push(await attempt())
+      await step()
+    }
+    expect(answers.map((answer) => answer.split(': ').slice(1).join(': '))).toEqual([
+      'its hook failed: guard is starting.',
+      'No',
+      'its hook failed: guard is stopped.',
+      'its hook failed: guard failed to start: Not today',
+    ])
+    expect(await attempt()).toBe('let through')
+  })
+
   test('a hook that is waiting for the caller is a deadlock', async () => {
     const host = await setUp()
     await host.load(probeFolder('middle', { uses: ['*'] }), ALL)

@@ -118,6 +118,32 @@ describe('starting and stopping', () => {
     expect(host.capabilities()).toEqual([])
   })
 
+  test('calls wait while a trusted plugin restarts, and are told why if that fails', async () => {
+    const host = await testHost()
+    let starts = 0
+    const plugin = await host.use({
+      name: 'app',
+      async start(ctx) {
+        const number = ++starts
+        await sleep(10)
+        if (number === 3) throw new Error('Not today')
+        ctx.provide('app.number', () => number)
+        if (number === 1) ctx.provide('app.first', () => null)
+      },
+    })
+    const restarted = plugin.restart()
+    await expect.poll(() => starts, { interval: 1 }).toBe(2)
+    const [number, first] = await Promise.all([host.tryCall('app.number'), host.tryCall('app.first'), restarted])
+    expect([number.value, first.fault.code]).toEqual([2, 'not-found'])
+    await expect(plugin.restart()).rejects.toThrow('Not today')
+    await expect(host.call('app.number')).rejects.toThrow('app failed to start: Not today')
+    await plugin.start()
+    expect(await host.call('app.number')).toBe(4)
+    await plugin.unload()
+    await host.use({ name: 'other', start: (ctx) => ctx.provide('app.number', () => 0) })
+    expect(await host.call('app.number')).toBe(0)
+  })
+
   test('a name is taken once, whatever its letter case, and a closed host takes none', async () => {
     const host = await testHost()
     const folder = probeFolder('a')
@@ -191,6 +217,33 @@ describe('hot swap', () => {
     expect(await host.call('a.count')).toBe(2)
   })
 
+  test("a call that a swap has held meets the new version's schemas", async () => {
+    const host = await testHost()
+    let open = (_) => {}
+    const gate = new Promise((resolve) => {
+      open = resolve
+    })
+    await host.use({ name: 'gate', start: (ctx) => ctx.provide('gate.wait', () => gate) })
+    const typed = (id, type) => ({ id, input: { type }, output: { type: 'string' } })
+    const before = [{ id: 'a.echo', output: { type: 'number' } }, 'a.call', 'a.count', 'a.loose.echo']
+    const plugin = await host.load(probeFolder('a', { capabilities: before, uses: ['gate.wait'] }), { grant: 'all' })
+    const running = host.call('a.call', { capability: 'gate.wait' })
+    const swap = plugin.swap(
+      probeFolder('a', { capabilities: [typed('a.echo', 'string'), typed('a.loose.echo', 'number')] }),
+    )
+    await expect.poll(() => host.kernel.plugins.get('a').queue.depth, { timeout: 10_000 }).toBe(1)
+    const held = [
+      host.tryCall('a.echo', 'a'),
+      host.tryCall('a.echo', 1),
+      host.tryCall('a.loose.echo', 1),
+      host.tryCall('a.count'),
+    ]
+    open(null)
+    await Promise.all([running, swap])
+    const results = (await Promise.all(held)).map(({ value, fault }) => value ?? fault.code)
+    expect(results).toEqual(['a', 'invalid-input', 'invalid-output', 'not-found'])
+  })
+
   test('capabilities change with the version, and all does not grow', async () => {
     const host = await testHost()
     await host.load(probeFolder('b'))
@@ -204,6 +257,16 @@ describe('hot swap', () => {
 })
 
 describe('supervision', () => {
+  test('its times take units, and what is no time is refused', async () => {
+    const host = await testHost({ supervision: { health: '30s', crashes: 1, coolDown: '1h' } })
+    await host.load(probeFolder('a'))
+    await sleep(30)
+    expect(await phasesOf(host, 'a')).toEqual(['init', 'start'])
+    await host.tryCall('a.panic')
+    await expect(host.call('a.count')).rejects.toThrow('cooling down for')
+    await expect(testHost({ supervision: { health: 'often' } })).rejects.toThrow('"often" is not a time')
+  })
+
   test('a crashed plugin restarts with back-off, and cools down after repeated crashes', async () => {
     const host = await testHost({ supervision: { backoff: 40, crashes: 4, coolDown: 400 } })
     const crashes = heard(host, 'plugin.crashed')

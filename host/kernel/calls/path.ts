@@ -85,7 +85,7 @@ export class Path {
     call.from?.require(`use:${call.capability}`, call)
     checkDepth(call)
     const output = this.#hooks.isEmpty ? this.#admit(call) : this.#hooks.around(call, () => this.#admit(call))
-    return offer.output ? after(output, (value) => checked(offer, 'output', value)) : output
+    return offer.output ? after(output, (value) => checked(call.offer as Offer, 'output', value)) : output
   }
 
   #admit(call: Call): Awaitable<unknown> {
@@ -107,7 +107,7 @@ export class Path {
   }
 }
 
-function checked(offer: Offer, side: Side, value: unknown): unknown {
+export function checked(offer: Offer, side: Side, value: unknown): unknown {
   const problems = offer[side]?.(value)
   if (problems) throw refusal(offer.capability.id, side, problems)
   return value

@@ -24,6 +24,8 @@ export interface Offer extends Checks {
   /** In place of `plugin`, when that is in another host. */
   listing?: Listing
   counter?: Counter
+  /** Its plugin has since been swapped or restarted, or has taken it back. */
+  withdrawn?: boolean
   /** Only a service has this: the grants that a checked input needs. Any other offer needs `use:ID`. */
   needs?(input: unknown, call: Call): readonly string[]
   run(call: Call): Awaitable<unknown>
@@ -120,7 +122,11 @@ export class Registry {
     const known = from?.trusted === false ? from.manifest.uses : this.list().map((listing) => listing.id)
     const others = [...known, ...(from ? this.#services.keys() : [])].filter((name) => name !== id)
     const own = id.includes('/') && others.map((name) => (name.includes('/') ? name : `${id.split('/')[0]}/${name}`))
-    const qualified = others.filter((name) => name.endsWith(`/${id}`)).slice(0, 3)
+    // The plugin's name, or the first words of the id, may have been left out.
+    const [prefix, last] = own ? [`${id.split('/')[0]}/`, id.split('/')[1]] : ['', id]
+    const isLonger = (name: string): boolean =>
+      name.startsWith(prefix) && (name.endsWith(`/${id}`) || name.endsWith(`.${last}`))
+    const qualified = (own || others).filter(isLonger).slice(0, 3)
     const hint = qualified.length ? ` Did you mean ${qualified.join(' or ')}?` : suggest(id, own || others)
     return new Fault('not-found', `No plugin provides ${id}.${hint}`, { details: { capability: id } })
   }

@@ -45,7 +45,7 @@ export class Lifecycle {
     const plugin = this.#plugin
     return this.#inTurn(async () => {
       this.#follows = follows && (this.#follows || plugin.accepting)
-      if (!plugin.accepting) return follows ? undefined : plugin.inbox.close()
+      if (!plugin.accepting) return follows ? undefined : this.#leave()
       // Those go first, and may still call this plugin while they stop.
       const running = (): Plugin[] =>
         plugin.kernel.plugins.dependentsOf(plugin).filter(({ accepting, state }) => accepting || state === 'stopping')
@@ -57,6 +57,7 @@ export class Lifecycle {
       await this.#deliverLastEvents()
       const cancel = realClock.after(GRACE_MS, () => plugin.queue.abort(() => plugin.unavailable()))
       await plugin.exclusively((job) => this.#bringDown(job, plugin.release)).finally(cancel)
+      if (!follows) this.#leave()
       this.isUp = false
       plugin.state = 'stopped'
       plugin.announce('stopped')
@@ -76,6 +77,7 @@ export class Lifecycle {
     const drop = (): void => {
       plugin.release.instances.forget()
       plugin.release.scope.dispose()
+      if (plugin.release.trusted) plugin.release.withdraw()
       this.isUp = false
       plugin.queue.capacity = 1
       if (plugin.accepting) plugin.state = 'registered'
@@ -164,6 +166,13 @@ export class Lifecycle {
     plugin.inbox.close({ keepHooks: true })
     plugin.announce('failed', { code: fault.code, message: fault.message })
     return fault
+  }
+
+  /** Only the operator's own `stop` takes hooks away. However else a plugin goes down, they stay and veto. */
+  #leave(): undefined {
+    const { inbox, release } = this.#plugin
+    inbox.close()
+    if (release.trusted) release.withdraw()
   }
 
   async #deliverLastEvents(): Promise<void> {

@@ -1,8 +1,11 @@
-import { type Awaitable, perform, type Steps, wait } from '../../wire/awaitable.ts'
+import { type Awaitable, after, perform, type Steps, wait } from '../../wire/awaitable.ts'
+import { decode } from '../../wire/codec.ts'
 import { Fault } from '../../wire/fault.ts'
 import { Call } from '../calls/call.ts'
 import { cannotWait } from '../calls/faults.ts'
 import { Parcel } from '../calls/parcel.ts'
+import { checked } from '../calls/path.ts'
+import type { Offer } from '../calls/registry.ts'
 import type { LoadOptions, Package } from '../driver.ts'
 import type { Listener } from '../events/listener.ts'
 import type { Kernel } from '../kernel.ts'
@@ -77,8 +80,20 @@ export class Plugin {
     return this.queue.admit(call, this.#serve)
   }
 
-  readonly #serve = (call: Call): Awaitable<unknown> =>
-    this.lifecycle.isUp ? this.release.instances.run(call) : perform(this.#startAndServe(call));
+  readonly #serve = (call: Call): Awaitable<unknown> => {
+    if (call.offer?.withdrawn) return this.#serveAnew(call, call.offer)
+    return this.lifecycle.isUp ? this.release.instances.run(call) : perform(this.#startAndServe(call))
+  }
+
+  /** A call that has waited through a swap or a restart is held to the schemas of what now runs it. */
+  #serveAnew(call: Call, { capability }: Offer): Awaitable<unknown> {
+    const { offers, trusted, driver } = this.release
+    const offer = offers.get(capability.id)
+    if (!offer) throw this.accepting ? this.kernel.registry.notFound(call) : this.unavailable()
+    call.offer = offer
+    checked(offer, 'input', trusted ? call.input : decode(call.parcel.encoded(driver?.prefersJson ?? false), 'input'))
+    return after(this.#serve(call), (output) => checked(offer, 'output', output))
+  }
 
   *#startAndServe(call: Call): Steps<unknown> {
     if (!this.accepting) throw this.unavailable()

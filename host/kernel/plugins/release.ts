@@ -29,10 +29,11 @@ export class Release {
   readonly offers = new Map<string, Offer>()
   /** Ends when the plugin stops or is swapped. */
   readonly scope = new Scope()
+  /** Its offers, and a trusted plugin's hooks. They outlast a restart and a failure, until `withdraw`. */
+  readonly claims = new Scope()
   readonly instances: Instances
   config: Config
   driver: Driver | undefined
-  readonly #claims = new Scope()
 
   constructor(plugin: Plugin, source: Package, options: LoadOptions, configVersion: number) {
     const { manifest, trusted = false } = source
@@ -87,7 +88,7 @@ export class Release {
     if (this.trusted) return
     try {
       for (const capability of this.manifest.capabilities) {
-        this.#claims.defer(this.offer(capability, this.package.checks[capability.id]))
+        this.claims.defer(this.offer(capability, this.package.checks[capability.id]))
       }
     } catch (error) {
       this.withdraw()
@@ -96,17 +97,20 @@ export class Release {
   }
 
   withdraw(): void {
-    this.#claims.dispose()
+    this.claims.dispose()
   }
 
+  /** It takes the place of an earlier offer with the same id. */
   offer(capability: Capability, { input, output }: Checks = {}): Disposer {
     const { plugin } = this
     const { id } = capability
-    if (this.offers.has(id)) throw new Fault('invalid-plugin', `${this.name} provides ${id} twice.`)
     const unclaim = this.allows(`provide:${id}`) ? plugin.kernel.registry.claim(id, plugin) : undefined
-    this.offers.set(id, { capability, input, output, plugin, counter: plugin.counterOf(id), run: plugin.submit })
+    const counter = plugin.counterOf(id)
+    const offer = { capability, input, output, plugin, counter, run: plugin.submit, withdrawn: false }
+    this.offers.set(id, offer)
     return (): void => {
-      this.offers.delete(id)
+      offer.withdrawn = true
+      if (this.offers.get(id) === offer) this.offers.delete(id)
       unclaim?.()
     }
   }

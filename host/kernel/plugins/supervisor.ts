@@ -1,6 +1,7 @@
 import { Fault } from '../../wire/fault.ts'
 import { formatDuration } from '../../wire/units.ts'
 import type { Call } from '../calls/call.ts'
+import { parseLimit } from '../limits.ts'
 import { now } from '../time.ts'
 
 /** Times are in milliseconds. */
@@ -14,7 +15,18 @@ export interface Supervision {
   health: number
 }
 
-export const DEFAULT_SUPERVISION: Supervision = { backoff: 50, crashes: 5, coolDown: 30_000, health: 30_000 }
+export type SupervisionInput = { [Name in keyof Supervision]?: number | string }
+
+/** Written like limits: numbers, text with units, or `'none'`. */
+export function parseSupervision(input: SupervisionInput = {}): Supervision {
+  const { backoff = 50, crashes = 5, coolDown = 30_000, health = 30_000 } = input
+  return {
+    backoff: parseLimit('idle', backoff),
+    crashes: parseLimit('concurrency', crashes),
+    coolDown: parseLimit('idle', coolDown),
+    health: parseLimit('timeout', health),
+  }
+}
 
 /** The host's own work for an event, in fuel, so that a stream of trivial ones is throttled too. */
 const FUEL_PER_EVENT = 10_000

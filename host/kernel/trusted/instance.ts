@@ -2,7 +2,7 @@ import { type Awaitable, after, attempt } from '../../wire/awaitable.ts'
 import { Fault } from '../../wire/fault.ts'
 import type { Check } from '../../wire/schema.ts'
 import type { Call } from '../calls/call.ts'
-import type { Instance, Package } from '../driver.ts'
+import type { Driver, Instance, Package } from '../driver.ts'
 import type { Event } from '../events/envelope.ts'
 import type { HookedCall } from '../events/hooks.ts'
 import type { Loader } from '../kernel.ts'
@@ -22,11 +22,11 @@ export async function trustedPackage(definition: TrustedPlugin<never>, loader: L
     checks: {},
     config: config === undefined ? undefined : await loader.compile(config, { defaults: true }),
     trusted: true,
-    load: (release) => ({
-      placement: 'trusted',
-      prefersJson: false,
-      instantiate: () => new TrustedInstance(definition, release),
-    }),
+    load(release): Driver {
+      const inherited = new Scope()
+      const instantiate = (): Instance => new TrustedInstance(definition, release, inherited)
+      return { placement: 'trusted', prefersJson: false, instantiate }
+    },
   }
 }
 
@@ -38,8 +38,13 @@ class TrustedInstance implements Instance {
   readonly #handlers = new Map<string, Handler<never>>()
   /** Offers whose schemas are being compiled. The plugin has not started until they are. */
   readonly #compiling: Promise<void>[] = []
+  readonly #claims = new Scope()
+  /** The claims of the instances before. They stand until this one has started, so that calls wait and hooks veto. */
+  readonly #inherited: Scope
+  #isOver = false
 
-  constructor(definition: TrustedPlugin<never>, release: Release) {
+  constructor(definition: TrustedPlugin<never>, release: Release, inherited: Scope) {
+    this.#inherited = inherited
     this.#definition = definition
     this.#release = release
   }
@@ -58,7 +63,13 @@ class TrustedInstance implements Instance {
   }
 
   dispose(): void {
+    this.#isOver = true
     this.#handlers.clear()
+    this.#inherited.defer(() => this.#claims.dispose())
+  }
+
+  #claim(make: () => Disposer): Disposer {
+    return this.#isOver ? (): void => {} : this.#claims.defer(this.#release.claims.defer(make()))
   }
 
   #invoke(call: Call): unknown {
@@ -70,7 +81,10 @@ class TrustedInstance implements Instance {
   #phase({ capability, input }: Call): unknown {
     const phase = capability as 'init' | 'restore' | 'configure'
     if (capability !== 'start') return this.#definition[phase]?.(input as never)
-    return after(this.#definition.start?.(this.#context()), () => Promise.all(this.#compiling.splice(0)))
+    return after(this.#definition.start?.(this.#context()), async () => {
+      await Promise.all(this.#compiling.splice(0))
+      if (!this.#isOver) this.#inherited.dispose()
+    })
   }
 
   #context(): PluginContext<never> {
@@ -89,7 +103,7 @@ class TrustedInstance implements Instance {
       emit,
       dispatch,
       defer: (undo): Disposer => scope.defer(undo),
-      provide: (id, handler, options): Disposer => scope.defer(this.#provide(id, handler, options)),
+      provide: (id, handler, options): Disposer => this.#claim(() => this.#provide(id, handler, options)),
       on(pattern, handler): Disposer {
         const listener = functionListener(bus, name, plugin.order, handler)
         const unsubscribe = bus.plugins.add(checkPattern(pattern), listener, isCurrent)
@@ -100,12 +114,12 @@ class TrustedInstance implements Instance {
           listener.finish()
         })
       },
-      hook(pattern, { before, after }): Disposer {
-        const handler = ({ topic, payload }: Event<HookedCall>): unknown =>
-          (topic === 'hook.before' ? before : after)?.(payload)
-        return scope.defer(
-          hooks.add(checkPattern(pattern), functionListener(bus, name, plugin.order, handler), isCurrent),
-        )
+      hook: (pattern, { before, after }): Disposer => {
+        const listener = functionListener(bus, name, plugin.order, ({ topic, payload }: Event<HookedCall>) => {
+          if (this.#isOver) throw plugin.unavailable()
+          return (topic === 'hook.before' ? before : after)?.(payload)
+        })
+        return this.#claim(() => hooks.add(checkPattern(pattern), listener, () => plugin.release === release))
       },
     }
   }
@@ -123,7 +137,8 @@ class TrustedInstance implements Instance {
       schema === undefined ? undefined : kernel.loader.compile(schema),
     )
     const register = ([input, output]: (Check | undefined)[]): void => {
-      if (!wanted) return
+      if (!wanted || this.#isOver) return
+      if (this.#handlers.has(id)) throw new Fault('invalid-plugin', `${release.name} provides ${id} twice.`)
       registration.defer(release.offer({ ...options, id, effects: options.effects ?? 'write' }, { input, output }))
       registration.defer(() => this.#handlers.delete(id))
       this.#handlers.set(id, handler)
