@@ -5,6 +5,7 @@ import type { RecordOptions } from './journal/record/options.ts'
 import type { Recording } from './journal/record/recording.ts'
 import { Host } from './kernel/host.ts'
 import { Kernel, type KernelOptions } from './kernel/kernel.ts'
+import { checkOptions } from './kernel/options.ts'
 import type { Disposer } from './kernel/scope.ts'
 import { FileLoader, type Inspection, type Source } from './platform/loader.ts'
 import type { ThreadPool } from './platform/threads.ts'
@@ -25,6 +26,21 @@ export interface HostOptions extends KernelOptions, ServiceOptions {
   /** Makes this host a node of a cluster, on these NATS servers. */
   cluster?: ClusterOptions
 }
+
+const OPTIONS: (keyof HostOptions)[] = [
+  'limits',
+  'memory',
+  'supervision',
+  'clock',
+  'onLog',
+  'dataDir',
+  'mounts',
+  'protect',
+  'store',
+  'maxThreads',
+  'record',
+  'cluster',
+]
 
 /** A host that loads plugins from files. */
 export class NodeHost extends Host<Source> {
@@ -104,6 +120,7 @@ export class NodeHost extends Host<Source> {
  * await host.close()
  */
 export async function createHost(options: HostOptions = {}): Promise<NodeHost> {
+  checkOptions(options, OPTIONS)
   let threads: Promise<ThreadPool> | undefined
   const sandbox = new Sandbox(async (code, settings) => {
     threads ??= import('./platform/threads.ts').then(({ ThreadPool }) => new ThreadPool(options.maxThreads))

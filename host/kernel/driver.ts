@@ -33,6 +33,21 @@ export interface LoadOptions {
   hash?: string
 }
 
+export const LOAD_OPTIONS: (keyof LoadOptions)[] = [
+  'as',
+  'grant',
+  'limits',
+  'placement',
+  'config',
+  'mounts',
+  'secrets',
+  'env',
+  'lazy',
+  'durable',
+  'local',
+  'hash',
+]
+
 /** A plugin that has been found and described, and of which nothing has run. */
 export interface Package {
   manifest: Manifest

@@ -30,7 +30,10 @@ describe('the registry', () => {
     await host.load(probeFolder('sum', { capabilities: [add, 'other.count'] }))
     expect(host.capabilities().map(({ id }) => id)).toEqual(['sum.echo', 'sum/other.count'])
     expect(host.describe('sum.echo')).toEqual({ ...add, plugin: 'sum', sandboxed: true })
-    await expect(host.call('sum.ecko')).rejects.toMatchObject({ code: 'not-found', message: /Did you mean sum.echo/ })
+    await expect(host.call('sum.ecko')).rejects.toMatchObject({
+      code: 'not-found',
+      message: expect.stringMatching(/Did you mean sum.echo/),
+    })
     await expect(host.call('other.count')).rejects.toThrow('Did you mean sum/other.count?')
     await expect(host.plugin('sum').call('echo')).rejects.toThrow('Did you mean sum/sum.echo?')
   })
@@ -192,7 +195,10 @@ describe.each(WAITING)('%s', (placement) => {
     expect((await nested(2)).ok).toBe(true)
     expect((await nested(3)).fault.code).toBe('deadlock')
     await trusted(host, 'app', { again: (_, { call }) => call('app.again') })
-    await expect(host.call('app.again')).rejects.toMatchObject({ code: 'too-large', message: /16 deep/ })
+    await expect(host.call('app.again')).rejects.toMatchObject({
+      code: 'too-large',
+      message: expect.stringMatching(/16 deep/),
+    })
   })
 
   test('a guest that begins calls without end is refused', async () => {
@@ -254,7 +260,7 @@ describe('queues', () => {
     await host.load(probeFolder('a'))
     const large = new Uint8Array(15 * 2 ** 20)
     const outcomes = await Promise.all(Array.from({ length: 6 }, () => host.tryCall('a.count', large)))
-    expect(outcomes.at(-1).fault).toMatchObject({ code: 'overloaded', message: /64 MiB/ })
+    expect(outcomes.at(-1).fault).toMatchObject({ code: 'overloaded', message: expect.stringMatching(/64 MiB/) })
   })
 
   test('a pool runs as many at once as its concurrency', async () => {

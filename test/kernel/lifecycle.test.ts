@@ -144,6 +144,17 @@ describe('starting and stopping', () => {
     expect(await host.call('app.number')).toBe(0)
   })
 
+  test.each([
+    [{ limit: { fuel: 1 } }, 'limit is not an option. Did you mean limits?'],
+    [{ timeout: '1s' }, 'timeout is not an option. Did you mean limits: { timeout }?'],
+  ])('the option %j is refused, and not passed over', async (options, message) => {
+    const host = await testHost()
+    await expect(testHost(options)).rejects.toThrow(message)
+    await expect(host.load(probeFolder('a'), options)).rejects.toThrow(message)
+    const plugin = await host.load(probeFolder('a'))
+    await expect(plugin.swap(probeFolder('a'), options)).rejects.toThrow(message)
+  })
+
   test('a name is taken once, whatever its letter case, and a closed host takes none', async () => {
     const host = await testHost()
     const folder = probeFolder('a')
@@ -278,7 +289,7 @@ describe('supervision', () => {
     await expect(host.call('a.count')).rejects.toMatchObject({
       code: 'unavailable',
       transient: true,
-      message: /cooling down/,
+      message: expect.stringMatching(/cooling down/),
     })
     expect(plugin.stats()).toMatchObject({ crashes: 4, coolingDown: true, healthy: false })
     await sleep(410)
@@ -342,6 +353,9 @@ describe('supervision', () => {
     }
     await expect.poll(() => host.stats().reduce((sum, { memory }) => sum + memory, 0)).toBeLessThan(24 * 2 ** 20)
     await host.load(pluginFolder({ name: 'large' }, await guest({ memory: '400' })))
-    await expect(host.load(probeFolder('late'))).rejects.toMatchObject({ code: 'overloaded', message: /24 MiB/ })
+    await expect(host.load(probeFolder('late'))).rejects.toMatchObject({
+      code: 'overloaded',
+      message: expect.stringMatching(/24 MiB/),
+    })
   })
 })

@@ -3,10 +3,11 @@ import { Fault } from '../../wire/fault.ts'
 import { phrase } from '../../wire/problem.ts'
 import type { Call } from '../calls/call.ts'
 import type { Checks, Offer } from '../calls/registry.ts'
-import { type Driver, type LoadOptions, type Package, PLACEMENTS } from '../driver.ts'
+import { type Driver, LOAD_OPTIONS, type LoadOptions, type Package, PLACEMENTS } from '../driver.ts'
 import { Grants } from '../grants.ts'
 import { type Limits, parseLimits, resolveLimits } from '../limits.ts'
 import type { Capability, Manifest } from '../manifest.ts'
+import { checkOptions } from '../options.ts'
 import { type Disposer, Scope } from '../scope.ts'
 import { Instances } from './instances.ts'
 import type { Plugin } from './plugin.ts'
@@ -37,6 +38,7 @@ export class Release {
 
   constructor(plugin: Plugin, source: Package, options: LoadOptions, configVersion: number) {
     const { manifest, trusted = false } = source
+    checkOptions(options, LOAD_OPTIONS)
     if (options.placement !== undefined && !PLACEMENTS.includes(options.placement)) {
       throw new Fault('invalid-input', `${options.placement} is not a placement. Choose ${PLACEMENTS.join(', ')}.`)
     }

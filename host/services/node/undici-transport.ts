@@ -84,7 +84,9 @@ function connector(reach: Reach, timeout: number): buildConnector.connector {
     const guarded: LookupFunction = (hostname, { all, ...hints }, answer) =>
       lookup(hostname, { ...hints, all: true }, (error, found) => {
         const allowed = found?.filter(({ address }) => !refusalOf(address))
-        if (error || allowed.length === 0) answer(error ?? (refusalOf(found[0]?.address ?? '') as Error), [])
+        // The refusal names an address to grant, and `localhost` often has ::1 first, where few servers listen.
+        const named = found?.find(({ family }) => family === 4) ?? found?.[0]
+        if (error || allowed.length === 0) answer(error ?? (refusalOf(named?.address ?? '') as Error), [])
         else if (all) answer(null, allowed)
         else answer(null, allowed[0].address, allowed[0].family)
       })
