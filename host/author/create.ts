@@ -21,7 +21,8 @@ export async function createProject(path: string, languageName: LanguageName): P
   const files: Files = {
     'manifest.yaml': manifestText,
     'package.json': packageJson(project, scaffold),
-    '.gitignore': `${['node_modules', '.mortise', '*.wasm', '*.tgz', ...scaffold.ignore].join('\n')}\n`,
+    // The binaries beside a journal in test/ belong in the repository.
+    '.gitignore': `${['node_modules', '.mortise', '/*.wasm', '*.tgz', ...scaffold.ignore].join('\n')}\n`,
     'test/plugin.test.js': testSource(name),
     ...scaffold.files,
   }

@@ -11,11 +11,14 @@ import { EXIT, note, print, UsageError } from './terminal.ts'
 /** `mortise replay` for a recording of a host. */
 export async function replayJournal(file: string, flags: ReplayFlags): Promise<void> {
   const { json, trace } = flags
+  const unknown = (): Fault => new Fault('not-found', `${file} has no trace ${trace}. Without --trace, all are shown.`)
   if (flags.faults) {
-    if (!list(faultsOf(file, flags), json ? stringify : faultWords)) note('Nothing failed.')
+    if (list(faultsOf(file, flags), json ? stringify : faultWords)) return
+    if (trace && treesOf(file, flags).next().done) throw unknown()
+    note('Nothing failed.')
   } else if (flags.show) {
     const found = list(treesOf(file, flags), (root) => (json ? stringify(root) : [...treeWords(root)].join('\n')))
-    if (!found && trace) throw new Fault('not-found', `${file} has no trace ${trace}. Without --trace, all are shown.`)
+    if (!found && trace) throw unknown()
   } else if (trace && flags.export !== undefined) {
     const holds = await exportTrace(file, trace, flags.export)
     const lines = [

@@ -39,15 +39,16 @@ export class LogWriter<Entry extends LogEntry = LogEntry> {
   readonly #batch = new Batch()
   /** Where the last whole line in the batch ends. */
   #end = 0
-  #written = 0
+  #written: number
   #beside: Record<string, string | undefined> | undefined
   #header: (() => object) | undefined
   #cancelTimer: Disposer | undefined
   #failure: Fault | undefined
   #closing: Promise<void> | undefined
 
-  /** It begins a log with a header, or goes on with one after the entry of that number. */
-  constructor(sink: Sink, kind: LogKind<Entry>, start: HeaderFields | number) {
+  /** It begins a log with a header, or goes on with one of `size` bytes after the entry of that number. */
+  constructor(sink: Sink, kind: LogKind<Entry>, start: HeaderFields | number, size = 0) {
+    this.#written = size
     this.sink = sink
     this.#kind = kind
     this.seq = typeof start === 'number' ? start : 0

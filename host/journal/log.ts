@@ -56,7 +56,8 @@ export function openLog<Entry extends LogEntry>(
     unlock()
   }
   try {
-    const reader = statSync(file, { throwIfNoEntry: false })?.size ? new LogReader(file, kind) : undefined
+    const size = statSync(file, { throwIfNoEntry: false })?.size
+    const reader = size ? new LogReader(file, kind) : undefined
     let seq = 0
     for (const entry of reader ?? []) {
       seq = entry.seq
@@ -65,7 +66,7 @@ export function openLog<Entry extends LogEntry>(
     sink = opening(file, () => new FileSink(file, leave))
     if (reader?.tornAt !== undefined) sink.truncate(reader.tornAt)
     if (reader?.lacksNewline) sink.write(Buffer.from('\n'))
-    log = new LogWriter(sink, kind, reader ? seq : header)
+    log = new LogWriter(sink, kind, reader ? seq : header, size)
     atExit.add(leave)
     return log
   } catch (error) {

@@ -11,7 +11,7 @@ export interface ReplayTestOptions extends Omit<ReplayOptions, 'with'> {
  * Replays a journal, and rejects with both sides of each difference. A journal that runs no plugin fails too.
  *
  * @example
- * test('the order that once failed', () => replayTest('test/order.jsonl', { with: '.' }))
+ * test('orders go as they did', () => replayTest('test/order.jsonl', { with: '.' }))
  */
 export async function replayTest(file: string, options: ReplayTestOptions = {}): Promise<Report> {
   const { replay } = await import('../journal/replay/replay.ts')

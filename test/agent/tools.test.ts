@@ -59,6 +59,18 @@ test('the files tools read, list, search, write and edit', async () => {
   ])
 })
 
+test('an edit keeps the line endings of its own place in a file', async () => {
+  const edits = [
+    ['a', 'a\nA'],
+    ['b\nc', 'B\nC'],
+    ['d\ne', 'D\nE'],
+    ['f', 'f\nF'],
+  ]
+  const calls = edits.map(([old, text]) => ['files_edit', { path: 'mixed', old, new: text }])
+  const { workspace } = await calling(calls, { files: { mixed: 'a\nb\nc\nd\r\ne\r\nf' } })
+  expect(readFileSync(join(workspace, 'mixed'), 'utf8')).toBe('a\nA\nB\nC\nD\r\nE\r\nf\r\nF')
+})
+
 test('a file too large to hold as lines is read and searched, wherever its characters fall', async () => {
   const log = Array.from({ length: 900_000 }, (_, index) => `€${index + 1}😀\n`).join('')
   await expectResults(

@@ -73,6 +73,13 @@ test.each(['everything', 'outcomes'])('--faults lists the failures at the level 
   expect(stdout).toMatch(/^.*: entry \d+ .* back.fail {2}trace failing\n {2}failed: Not \\u001b\[2Jso\n$/)
 })
 
+test('--faults tells a trace in which nothing failed from one that is not there', async () => {
+  const file = await recorded(traffic)
+  const faultsIn = (trace) => mortise(['replay', file, '--faults', '--trace', trace])
+  expect(await faultsIn('first')).toMatchObject({ status: 0, stderr: 'Nothing failed.\n' })
+  expect(await faultsIn('fail')).toMatchObject({ status: 1, stderr: expect.stringContaining('has no trace fail') })
+})
+
 test.each([
   ['first', /the values of the variables: REGION/, /memory/],
   ['second', /the memory, with whatever earlier calls left in it, of: back, front/, /REGION/],

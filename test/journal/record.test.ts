@@ -82,6 +82,20 @@ test('a second run is added to the file, and both replay', async () => {
   expect(await replayTest(file)).toMatchObject({ replayed: 2 * replayed })
 })
 
+test('runs that are each smaller than a part still fill one', async () => {
+  const once = async (host) => {
+    await host.load(probeFolder('counter'))
+    await host.call('counter.echo', 'x'.repeat(10_000))
+  }
+  const file = await recorded(once)
+  const { replayed } = await replayTest(file)
+  const segment = 1.5 * statSync(file).size
+  for (let run = 0; run < 2; run++) await recorded(once, { record: { file, segment } })
+  expect(statSync(file).size).toBeLessThan(2 * segment)
+  expect(readdirSync(file.replace('.jsonl', '.files'))).toContain('part2.jsonl')
+  expect(await replayTest(file)).toMatchObject({ replayed: 3 * replayed })
+})
+
 test('a file that is no journal is left as it is', async () => {
   const record = join(tempFolder(), 'notes.txt')
   writeFileSync(record, 'my notes')

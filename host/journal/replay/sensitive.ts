@@ -43,7 +43,7 @@ function holdingsOf(line: Line, plugins: Map<number, string>): Holding[] {
       if (line.kind === 'event') return [['the payloads of', [line.name]]]
       return ['save', 'restore'].includes(line.name) ? [['the saved state of', [line.plugin]]] : []
     case 'call':
-      return [['the inputs and results of', [line.capability]]]
+      return [['the inputs and results of', [line.capability.replace(/^[^/]*\//, '')]]]
     case 'event':
       return [['the payloads of', [line.topic]]]
     case 'ask':

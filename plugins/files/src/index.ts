@@ -34,16 +34,19 @@ export default definePlugin({
 
     async 'files.edit'({ path, old, new: replacement, all }, ctx) {
       const text = await ctx.fs.readText(inMount(path))
-      // A model writes \n, whatever the file has.
-      const spell = (part: string): string => (text.includes('\r\n') ? part.replace(/\r?\n/g, '\r\n') : part)
-      const pieces = text.split(text.includes(spell(old)) ? spell(old) : old)
+      // A model writes \n, whatever the file has. The line on which the old text begins says what that is.
+      const crlf = (part: string): string => part.replace(/\r?\n/g, '\r\n')
+      const found = text.includes(crlf(old)) ? crlf(old) : old
+      const next = text.indexOf('\n', text.indexOf(found))
+      const isCrlf = text[(next < 0 ? text.lastIndexOf('\n') : next) - 1] === '\r'
+      const pieces = text.split(found)
       const count = pieces.length - 1
       if (count === 0)
         throw new Fault('no-match', `${path} does not hold that text. Read it, and copy the text exactly.`)
       if (count > 1 && !all) {
         throw new Fault('ambiguous', `That text occurs ${count} times in ${path}. Give more of it, or set all.`)
       }
-      await ctx.fs.write(inMount(path), pieces.join(spell(replacement)))
+      await ctx.fs.write(inMount(path), pieces.join(isCrlf ? crlf(replacement) : replacement))
       return `Edited ${path} in ${count === 1 ? 'one place' : `${count} places`}.`
     },
   },
