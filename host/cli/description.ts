@@ -78,7 +78,7 @@ export function describePlugin({ manifest, hash, kind, asks, imports, withheld }
     ...section('How it runs', [
       INSTANCES[instances],
       ...(lowered.length ? [`It limits itself to ${lowered.join(', ')}.`] : []),
-      `${manifest.entrypoint} is of the kind ${kind}, with the SHA-256 ${hash}`,
+      `Its binary is of the kind ${kind}, with the SHA-256 ${hash}`,
     ]),
   ]
     .map((line) => printable(line))

@@ -50,7 +50,7 @@ test("a plugin is described in plain words, and its author's cannot pass for the
     How it runs
       One instance keeps its state, and takes calls in order.
       It limits itself to memory 32 MiB.
-      plugin.wasm is of the kind plugin, with the SHA-256 HASH
+      Its binary is of the kind plugin, with the SHA-256 HASH
     "
   `)
 })

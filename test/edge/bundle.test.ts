@@ -92,6 +92,15 @@ test.each([
   expect(existsSync(join(folder, 'bundle'))).toBe(false)
 })
 
+test('a bundle that has since become a project is left alone', async () => {
+  const { folder, mortise, bundle } = app()
+  await bundle(MARKDOWN)
+  writeFileSync(join(folder, 'bundle/mortise.yaml'), '')
+  await mortise('add', MARKDOWN, '--project', 'bundle')
+  expect(await bundle(MARKDOWN)).toMatchObject({ code: 1, stderr: expect.stringContaining('is not a bundle') })
+  expect(existsSync(join(folder, 'bundle/plugins/markdown.wasm'))).toBe(true)
+})
+
 test("a folder of someone's own files is left alone", async () => {
   const { folder, bundle } = app()
   mkdirSync(join(folder, 'bundle/plugins/mine'), { recursive: true })

@@ -183,6 +183,16 @@ test("events go in and out, and the host's own are for the administrator", async
   expect(await Promise.all(streams.map(topics))).toEqual([['task.done', 'price.quote'], ['plugin.started']])
 })
 
+test("a quiet stream is kept open within Bun's 10 s, which it counts in steps of 4", async () => {
+  const { send } = await serving()
+  const reader = (await send('GET', '/events')).body.pipeThrough(new TextDecoderStream()).getReader()
+  await reader.read()
+  const start = performance.now()
+  expect((await reader.read()).value).toBe(':\n\n')
+  expect(performance.now() - start).toBeLessThan(8000)
+  await reader.cancel()
+}, 30_000)
+
 test('a reader that falls behind loses events, and is told how many', async () => {
   const { host, send } = await serving()
   const stream = await send('GET', '/events')

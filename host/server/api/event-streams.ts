@@ -9,8 +9,8 @@ import { headersFor } from './answers.ts'
 const MAX_STREAMS = 64
 /** In bytes. A reader that is further behind loses events, and is told how many. */
 const MAX_BEHIND = 2 ** 20
-/** Proxies close a connection that has been quiet for a minute or so. */
-const HEARTBEAT_MS = 15_000
+/** Bun closes a connection that has been quiet for 10 s, and proxies after a minute or so. */
+const HEARTBEAT_MS = 5000
 
 const encoder = new TextEncoder()
 
