@@ -63,9 +63,12 @@ export function adminRoutes(host: Host): Route[] {
   return [
     admin('GET', '', 'List the plugins', () => host.plugins().map(({ name }) => viewOf(host, name))),
     admin('GET', '/:name', 'Describe a plugin', (c) => viewOf(host, pluginOf(c).name)),
-    admin('DELETE', '/:name', 'Unload a plugin. Its data goes only with ?purge=true', (c) =>
-      pluginOf(c).unload({ purge: c.req.query('purge') === 'true' }),
-    ),
+    admin('DELETE', '/:name', 'Unload a plugin. Its data goes only with ?purge=true', (c) => {
+      const purge = c.req.query('purge') ?? 'false'
+      // Whoever means to erase a customer's data must not be told that all went well while it stays.
+      if (purge !== 'true' && purge !== 'false') throw new Fault('invalid-input', 'purge must be true or false.')
+      return pluginOf(c).unload({ purge: purge === 'true' })
+    }),
     admin('GET', '/:name/config', 'Read its configuration', (c) => viewOf(host, pluginOf(c).name).config),
     change('PUT', 'config', 'Replace its configuration', async (plugin, body) => {
       const config = await body.value()

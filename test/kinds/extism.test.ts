@@ -113,4 +113,8 @@ test('its exports are tools for MCP', async () => {
   const { call } = await connected(await overStdio([peer('extism-echo')]))
   const { content, isError } = await call('peer_echo', { input: 'hi' })
   expect([isError, content]).toEqual([undefined, [{ type: 'text', text: 'hi' }]])
+  expect(await call('peer_echo', { text: 'hi' })).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringContaining('has no argument text') }],
+  })
 })

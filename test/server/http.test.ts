@@ -251,6 +251,7 @@ test("a customer's file is uploaded, replaced and removed with its data", async 
   await kv('set', { key: 'a', value: 1 })
   expect(await upload('no plugin')).toMatchObject([422, { fault: { code: 'invalid-plugin' } }])
   expect(await upload(second)).toMatchObject([200, { version: '2.0.0', missing: ['env:B'], limits: { fuel: 1e7 } }])
+  expect((await send('DELETE', '/plugins/theirs?purge=1')).status).toBe(400)
   await send('DELETE', '/plugins/theirs')
   await upload(first)
   expect(await kv('get', { key: 'a' })).toBe(1)

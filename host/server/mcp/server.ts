@@ -65,6 +65,10 @@ export function toolServer(host: Host, catalog: Catalog, { logs }: { logs: boole
     const level = logs && (sessionLevel ?? (mcpReq.envelope as Record<string, unknown>)?.[LOG_LEVEL_META_KEY])
     const stopLogs = level ? forwardLogs(host, mcpReq, options, level) : undefined
     try {
+      const stray = wrapped ? Object.keys(given).find((key) => key !== 'input') : undefined
+      if (stray !== undefined) {
+        throw new Fault('invalid-input', `${name} has no argument ${clip(stray, 100)}. Give its whole input as input.`)
+      }
       const value = await host.call(id, fromJson(wrapped ? given.input : given), options)
       // Extism has only bytes, and most of its plugins mean them as text.
       const isText =
