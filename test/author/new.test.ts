@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { expect, test } from 'vitest'
@@ -16,6 +17,14 @@ test.each(['My-Plugin', '2048', 'null', 'vitest'])('a project named %s is ready 
   })
   expect(json.dependencies).toBeUndefined()
   expect(resolve(dir, json.devDependencies.mortise.replace('file:', ''))).toBe(resolve('.'))
+})
+
+test("git ignores a project's binary, and keeps those that a journal in its tests needs", async () => {
+  const cwd = folderWith({})
+  await mortise(['new', 'hello', '--no-install'], { cwd })
+  const git = (...args) => execFileSync('git', args, { cwd: join(cwd, 'hello'), encoding: 'utf8' })
+  git('init', '--quiet')
+  expect(git('check-ignore', 'plugin.wasm', 'test/run.files/0.wasm')).toBe('plugin.wasm\n')
 })
 
 test.each([
