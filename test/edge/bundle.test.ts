@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, globSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { build } from 'esbuild'
@@ -72,6 +72,29 @@ test('a bundle types its calls', async () => {
   const { stdout } = await run([...tsc, '--module', 'nodenext', 'typed.ts'], folder).catch((failed) => failed)
   expect(stdout).toBe('')
 })
+
+test('TypeScript plugins share one copy of their engine, and nothing else', async () => {
+  const { folder, bundle, write } = app()
+  await bundle(join(ROOT, 'plugins/run_js'), join(ROOT, 'test/plugins/probe-ts'))
+  const modules = globSync(join(folder, 'bundle/code/*.wasm')).map((file) => readFileSync(file, 'base64'))
+  expect(new Set(modules).size).toBe(modules.length)
+
+  write(
+    'worker.js',
+    `import { createHost } from 'mortise/edge'
+    import plugins from './bundle/index.js'
+    export default { async fetch() {
+      const host = await createHost()
+      await host.loadAll(plugins)
+      return Response.json([await host.call('run_js', { code: '6 * 7' }), await host.call('probe.echo', 'hi')])
+    } }`,
+  )
+  write('wrangler.json', '{ "compatibility_date": "2026-10-01" }')
+  await buildWithEsbuild(join(folder, 'worker.js'), join(folder, 'worker/worker.js'), true)
+  const { origin, close } = await startWorkerd(folder)
+  onTestFinished(() => void close())
+  expect(await (await fetch(origin)).json()).toEqual(['42', 'hi'])
+}, 120_000)
 
 test('a packed plugin can be bundled, and a new bundle replaces the old one', async () => {
   const { folder, mortise, bundle } = app()

@@ -3,6 +3,7 @@ import { pluginTypes } from '../../author/plugin-types.ts'
 import { printDeclarations } from '../../author/typescript/declarations.ts'
 import type { Limits } from '../../kernel/limits.ts'
 import { VERSION } from '../../kernel/version.ts'
+import { sha256 } from '../../platform/cache.ts'
 import { loadCheck, type Schema } from '../../wire/schema.ts'
 import { generateCheck } from '../../wire/schema-compiler.ts'
 import { BUNDLE_FORMAT } from '../bundled.ts'
@@ -34,7 +35,7 @@ const data = (value: unknown): string => `JSON.parse(${quote(JSON.stringify(valu
 const script = (...lines: string[]): string => `${[HEADER, ...lines].join('\n')}\n`
 const importOf = ([part, name]: Import): string => `import { ${name} } from 'mortise/edge/parts/${part}'`
 const namesOf = (imports: Import[]): string => imports.map(([, name]) => name).join(', ')
-const stemOf = ({ hash }: Gathered): string => hash.slice(0, 20)
+const stemOf = (hash: string): string => hash.slice(0, 20)
 
 /** Every file of a bundle, by its path. `limits` are the project's own. */
 export async function filesOf(plugins: Gathered[], limits?: Partial<Limits>): Promise<Files> {
@@ -55,10 +56,10 @@ export async function filesOf(plugins: Gathered[], limits?: Partial<Limits>): Pr
 
 const exportName = (name: string): string => (/^[a-z]\w*$/i.test(name) ? name : quote(name))
 
-/** Plugins with the same binary share these files. */
+/** Files are named by their content, so TypeScript plugins share one copy of their engine. */
 function addCode(files: Files, plugin: Gathered): void {
-  const stem = stemOf(plugin)
-  const names = plugin.modules.map((_, index) => `${stem}-${index}.wasm`)
+  const stem = stemOf(plugin.hash)
+  const names = plugin.modules.map((module) => `${stemOf(sha256(module))}.wasm`)
   for (const [index, name] of names.entries()) files.set(`code/${name}`, plugin.modules[index])
   const source = (imports: string[], modules: string[]): string =>
     script(
@@ -95,7 +96,7 @@ async function pluginSource(plugin: Gathered): Promise<string> {
   if (isForeign) imports.push(['needs', 'checkNeeds'])
   return script(
     ...imports.map(importOf),
-    `import code from '#code/${stemOf(plugin)}'`,
+    `import code from '#code/${stemOf(plugin.hash)}'`,
     '',
     ...sources.map((source, index) => `const check${index} = ${source}\n`),
     'export default {',
