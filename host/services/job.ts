@@ -42,7 +42,8 @@ export interface Job {
 }
 
 type Ending = Omit<Job, 'id'>
-type Stored = Ending & { caller: string }
+/** An expired job takes no more room than a pending one, so it can be stored when the storage is full. */
+type Stored = (Ending | { state: 'expired' }) & { caller: string }
 
 const expiryOf = (id: string): number => Number.parseInt(ID.exec(id)?.[2] ?? '0', 16)
 const isPending = (bytes?: Uint8Array): boolean => (unpack(bytes) as Stored | null)?.state === 'pending'
@@ -99,7 +100,8 @@ export class Jobs {
   *#view(id: string, asker: string): Steps<Job> {
     const { caller, ...ending } = yield* this.#find(id)
     if (asker !== caller && !id.startsWith(`${asker}:`)) throw noSuchJob(id)
-    return { id, ...(ending.state === 'pending' && this.#kernel.clock.now() >= expiryOf(id) ? EXPIRED : ending) }
+    const isLate = ending.state === 'pending' && this.#kernel.clock.now() >= expiryOf(id)
+    return { id, ...(isLate || ending.state === 'expired' ? EXPIRED : ending) }
   }
 
   *#find(id: string): Steps<Stored> {
@@ -143,7 +145,7 @@ export class Jobs {
   }
 
   *#end(owner: Release, id: string, caller: string, ending: Ending, origin?: Origin): Steps<boolean> {
-    const writes = new Map([[id, pack({ caller, ...ending })]])
+    const writes = new Map([[id, pack({ caller, ...(ending === EXPIRED ? { state: 'expired' } : ending) })]])
     if (!(yield* wait(this.#records.commit(owner, writes, [{ key: id, holds: isPending }])))) return false
     const alarms = this.#alarms.get(owner.name)
     alarms?.get(id)?.()

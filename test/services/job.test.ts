@@ -60,15 +60,20 @@ test('a caller is told when its job expires, and a day later the job is gone', a
   const id = await defer({ ttl: 1000 })
   clock.advance(1000)
   await expect.poll(() => told('shop')).toMatchObject([{ id, state: 'failed', error: { code: 'expired' } }])
+  expect(await shop('job.get', { id })).toMatchObject({ state: 'failed', error: { code: 'expired' } })
   clock.advance(DAY)
   await expect(shop('job.get', { id })).rejects.toMatchObject({ code: 'not-found' })
 })
 
-test('jobs count against storage until they are gone', async () => {
+test('jobs count against storage until they are gone, and expire with an event when it is full', async () => {
   const clock = manualClock()
   const use = await guestIn(await testHost({ clock }), 'works', [], { limits: { storage: 1000 } })
+  const events = heard(use.host, 'job.completed')
   const tally = await use.plugin.call('works.repeat', { capability: 'job.defer', times: 20 })
   expect(tally.last.fault).toMatchObject({ code: 'too-large', details: { limit: 'storage' } })
-  clock.advance(2 * DAY)
+  clock.advance(DAY)
+  await use.host.settled()
+  expect(events.map(({ payload }) => payload.error.code)).toEqual(Array(20 - tally.faults).fill('expired'))
+  clock.advance(DAY)
   expect(await use('job.defer')).toEqual({ id: expect.any(String) })
 })
