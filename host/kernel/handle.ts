@@ -75,7 +75,7 @@ export class PluginHandle<Source = string | Uint8Array> extends Caller {
 
   /**
    * Replaces its code, and loses no call and no saved state. If the new version fails, the old one stays.
-   * It keeps its grants and other options, but for those given here.
+   * It keeps its grants, each of its limits and its other options, but for those given here.
    *
    * @example
    * await plugin.swap('plugins/notes-2')
@@ -86,7 +86,8 @@ export class PluginHandle<Source = string | Uint8Array> extends Caller {
     const next: Package = release.trusted
       ? await trustedPackage(source as TrustedPlugin<never>, kernel.loader)
       : await kernel.loader.open(source as never, { ...release.options, ...options, as: this.name })
-    await lifecycle.swap(next, options)
+    const limits = options.limits && { limits: { ...release.options.limits, ...options.limits } }
+    await lifecycle.swap(next, { ...options, ...limits })
     await kernel.peers?.tell('changed', this.#plugin)
   }
 

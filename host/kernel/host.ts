@@ -91,8 +91,7 @@ export class Host<Source = string | Uint8Array> extends Caller {
     definition: TrustedPlugin<Config>,
     options: Pick<LoadOptions, 'as' | 'config' | 'limits' | 'local'> = {},
   ): Promise<PluginHandle<Source>> {
-    const source = await trustedPackage(definition, this.kernel.loader)
-    return this.#add(source, { ...options, limits: { ...definition.limits, ...options.limits } })
+    return this.#add(await trustedPackage(definition, this.kernel.loader), options)
   }
 
   plugin(name: string): PluginHandle<Source> {

@@ -1,4 +1,4 @@
-import type { Awaitable } from '../wire/awaitable.ts'
+import { type Awaitable, attempt } from '../wire/awaitable.ts'
 import { Fault } from '../wire/fault.ts'
 import { printable } from '../wire/printable.ts'
 import type { Check, Schema } from '../wire/schema.ts'
@@ -20,6 +20,8 @@ import type { Release } from './plugins/release.ts'
 import { parseSupervision, type Supervision, type SupervisionInput } from './plugins/supervisor.ts'
 import type { Disposer } from './scope.ts'
 import { atMost, type Clock, inBackground, pause, realClock } from './time.ts'
+
+const ignore = (): void => {}
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'fatal'] as const
 
@@ -103,8 +105,9 @@ export class Kernel {
     return call
   }
 
+  /** The embedder's callbacks run in the middle of a plugin's work, which neither their errors nor their rejections break. */
   log(entry: LogEntry): void {
-    shield(() => this.#onLog?.(entry))
+    attempt(() => this.#onLog?.(entry), ignore, ignore)
   }
 
   warn(plugin: string, message: string): void {
@@ -113,8 +116,9 @@ export class Kernel {
 
   reportUsage(entry: UsageEntry, call: Call): void {
     for (const listener of this.usageListeners) {
-      shield(
+      attempt(
         () => listener(entry, call),
+        ignore,
         (error) => this.warn('host', `An onUsage listener failed: ${Fault.from(error).message}`),
       )
     }
@@ -139,14 +143,5 @@ export class Kernel {
       for (const plugin of this.plugins) await Promise.all([plugin.lifecycle.checkHealth(), pause()])
       this.#scheduleHealthChecks()
     })
-  }
-}
-
-/** The embedder's callbacks run in the middle of a plugin's work, which their errors must not break. */
-function shield(callback: () => void, onError?: (error: unknown) => void): void {
-  try {
-    callback()
-  } catch (error) {
-    onError?.(error)
   }
 }

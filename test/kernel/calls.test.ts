@@ -279,6 +279,27 @@ describe('queues', () => {
   })
 })
 
+test("a callback of the embedder's that rejects is reported, and does not end the process", async () => {
+  const warnings = new Set()
+  const reject = () => Promise.reject(new Error('Down'))
+  const host = await testHost({ onLog: ({ message }) => warnings.add(message) && reject() })
+  host.onUsage(reject)
+  await host.load(probeFolder('a'))
+  await host.call('a.call', { capability: 'call.progress' }, { onProgress: reject })
+  await expect
+    .poll(() => [...warnings])
+    .toEqual(['An onUsage listener failed: Down', 'An onProgress listener failed: Down'])
+})
+
+test('among many plugins, a mistyped id is looked for in the one that it names and the first hundred', async () => {
+  const host = await testHost()
+  const provider = (name, id) => host.use({ name, start: (ctx) => ctx.provide(id, () => null) })
+  for (let n = 0; n < 100; n++) await provider(`p${n}`, `p${n}.run`)
+  await provider('late', 'late.count')
+  await expect(host.call('late.cout')).rejects.toThrow('Did you mean late.count?')
+  await expect(host.call('lade.count')).rejects.toThrow(/provides lade\.count\.$/)
+})
+
 test('the context is versioned, conditional and remembers its writers', async () => {
   const host = await testHost()
   await host.load(probeFolder('a', { permissions: ['context:read:cart', 'context:write:cart'] }), { grant: 'all' })

@@ -155,6 +155,22 @@ describe('starting and stopping', () => {
     await expect(plugin.swap(probeFolder('a'), options)).rejects.toThrow(message)
   })
 
+  test("a purge after an unload erases the data, and never a successor's", async () => {
+    const host = await testHost()
+    const load = () => host.load(probeFolder('a', { permissions: ['kv'] }))
+    const use = async (capability) => (await host.call('a.call', { capability, input: { key: 'k', value: 1 } })).value
+    const first = await load()
+    await use('kv.set')
+    await first.unload()
+    const second = await load()
+    await expect(first.unload({ purge: true })).rejects.toThrow('The data of a was not purged')
+    expect(await use('kv.get')).toBe(1)
+    await second.unload()
+    await second.unload({ purge: true })
+    await load()
+    expect(await use('kv.get')).toBe(null)
+  })
+
   test('a name is taken once, whatever its letter case, and a closed host takes none', async () => {
     const host = await testHost()
     const folder = probeFolder('a')
@@ -253,6 +269,24 @@ describe('hot swap', () => {
     await Promise.all([running, swap])
     const results = (await Promise.all(held)).map(({ value, fault }) => value ?? fault.code)
     expect(results).toEqual(['a', 'invalid-input', 'invalid-output', 'not-found'])
+  })
+
+  test('the limits that are not given again stay, and so does the configuration as it was given', async () => {
+    const host = await testHost()
+    const config = { customer: 1 }
+    const plugin = await host.load(probeFolder('a'), { config, limits: { fuel: 1e8, timeout: 9000 } })
+    config.customer = 2
+    await plugin.swap(probeFolder('a'), { limits: { timeout: 8000 } })
+    expect(plugin.limits).toMatchObject({ fuel: 1e8, timeout: 8000 })
+    expect(await plugin.call('a.config')).toEqual({ customer: 1 })
+  })
+
+  test("a trusted plugin's own limits change with the version, and the operator's stay", async () => {
+    const host = await testHost()
+    const plugin = await host.use({ name: 'app', limits: { timeout: '60s' } }, { limits: { queue: 5 } })
+    expect(plugin.limits.timeout).toBe(60_000)
+    await plugin.swap({ name: 'app', limits: { timeout: '90s', queue: 7 } })
+    expect(plugin.limits).toMatchObject({ timeout: 90_000, queue: 5 })
   })
 
   test('capabilities change with the version, and all does not grow', async () => {

@@ -1,3 +1,4 @@
+import { attempt } from '../../wire/awaitable.ts'
 import { Fault } from '../../wire/fault.ts'
 import type { Envelope } from '../events/envelope.ts'
 import { newId } from '../ids.ts'
@@ -125,11 +126,12 @@ export class Call {
 
   /** Tells the caller how the work is going. The caller's own mistakes are no concern of the provider's. */
   progress(value: unknown): void {
-    try {
-      if (!this.stopped && !this.options.signal?.aborted) this.options.onProgress?.(value)
-    } catch (error) {
-      this.to?.plugin.kernel.warn('host', `An onProgress listener failed: ${Fault.from(error).message}`)
-    }
+    if (this.stopped || this.options.signal?.aborted) return
+    attempt(
+      () => this.options.onProgress?.(value),
+      () => {},
+      (error) => this.to?.plugin.kernel.warn('host', `An onProgress listener failed: ${Fault.from(error).message}`),
+    )
   }
 
   /** Nobody wants the answer any more. */

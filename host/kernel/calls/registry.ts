@@ -57,6 +57,9 @@ export function emptyInput(offer: Offer | undefined): unknown {
   return typeof schema === 'object' && schema.type === 'object' ? {} : null
 }
 
+/** The plugins in which a mistyped id is looked for. Among thousands, each mistake would hold the thread. */
+const MAX_SEARCHED = 100
+
 const NOTHING: readonly string[] = []
 
 /** Who provides what. A plugin's offers are all there as `NAME/ID`, and those that it has claimed by their bare id. */
@@ -104,8 +107,8 @@ export class Registry {
     return plugin?.release.offers.get(id.slice(slash + 1)) ?? this.fallback?.find(id)
   }
 
-  list(): Listing[] {
-    const here = [...this.#plugins].flatMap((plugin) =>
+  list(plugins: Iterable<Plugin> = this.#plugins): Listing[] {
+    const here = [...plugins].flatMap((plugin) =>
       [...plugin.release.offers].map(([id, { capability }]) => ({
         ...capability,
         id: this.#claims.get(id)?.plugin === plugin ? id : `${plugin.name}/${id}`,
@@ -119,7 +122,7 @@ export class Registry {
   /** A guest is told only of names that it already knows, or that every plugin does. */
   notFound({ capability, from }: Pick<Call, 'capability' | 'from'>): Fault {
     const id = String(capability).slice(0, 300)
-    const known = from?.trusted === false ? from.manifest.uses : this.list().map((listing) => listing.id)
+    const known = from?.trusted === false ? from.manifest.uses : this.#candidatesFor(id)
     const others = [...known, ...(from ? this.#services.keys() : [])].filter((name) => name !== id)
     const own = id.includes('/') && others.map((name) => (name.includes('/') ? name : `${id.split('/')[0]}/${name}`))
     // The plugin's name, or the first words of the id, may have been left out.
@@ -129,5 +132,10 @@ export class Registry {
     const qualified = (own || others).filter(isLonger).slice(0, 3)
     const hint = qualified.length ? ` Did you mean ${qualified.join(' or ')}?` : suggest(id, own || others)
     return new Fault('not-found', `No plugin provides ${id}.${hint}`, { details: { capability: id } })
+  }
+
+  #candidatesFor(id: string): string[] {
+    const named = this.#plugins.get(id.split(/[./]/, 1)[0]) ?? []
+    return this.list(new Set([named, [...this.#plugins].slice(0, MAX_SEARCHED)].flat())).map((listing) => listing.id)
   }
 }

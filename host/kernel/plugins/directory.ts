@@ -78,18 +78,35 @@ export class Directory {
   async unload(plugin: Plugin, { purge = false } = {}): Promise<void> {
     do await plugin.lifecycle.stop()
     while (plugin.accepting)
-    if (plugin.state === 'unloaded') return
+    if (plugin.state === 'unloaded') return purge ? this.#purgeAfterwards(plugin) : undefined
     plugin.state = 'unloaded'
     plugin.failure = undefined
     plugin.release.withdraw()
     try {
       // The name stays taken meanwhile, so that no successor's data is purged.
-      if (purge) for (const erase of this.#kernel.onPurge) await erase(plugin.name)
+      if (purge) await this.#purge(plugin)
     } finally {
       this.unindex(plugin)
       this.#byName.delete(plugin.name)
       this.#folded.delete(plugin.name.toLowerCase())
       plugin.announce('unloaded')
     }
+  }
+
+  async #purge({ name }: Plugin): Promise<void> {
+    for (const erase of this.#kernel.onPurge) await erase(name)
+  }
+
+  async #purgeAfterwards(plugin: Plugin): Promise<void> {
+    const { name } = plugin
+    if (this.get(name) === plugin) return
+    if (this.#kernel.closed || this.#folded.has(name.toLowerCase())) {
+      throw new Fault(
+        'unavailable',
+        `The data of ${name} was not purged: its name is in use again, or the host is closed.`,
+      )
+    }
+    this.#folded.add(name.toLowerCase())
+    await this.#purge(plugin).finally(() => this.#folded.delete(name.toLowerCase()))
   }
 }

@@ -264,7 +264,7 @@ export class Lifecycle {
     const { release } = this.#plugin
     if (this.isUp) yield* release.instances.phase(job, 'configure', value)
     release.config = { version: release.config.version + 1, value }
-    release.options.config = release.trusted ? given : structuredClone(given)
+    release.keepConfig(given)
     // The others have not heard of the change. New ones start with it.
     if (release.manifest.instances !== 'single') yield* wait(release.instances.retire())
     this.#plugin.announce('configured', { configVersion: release.config.version })

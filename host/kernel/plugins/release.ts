@@ -17,6 +17,8 @@ export interface Config {
   value: unknown
 }
 
+const copyOf = (value: unknown): unknown => decode(encode(value, 'input'), 'input')
+
 /** One version of a plugin, with what its operator allows it. A plugin has two for the length of a swap. */
 export class Release {
   readonly plugin: Plugin
@@ -49,10 +51,16 @@ export class Release {
     this.trusted = trusted
     this.grants = new Grants(this.name, manifest, options.grant)
     this.options = { ...options, grant: this.grants.granted }
-    const own = trusted ? { concurrency: Infinity } : {}
+    const own = trusted ? { concurrency: Infinity, ...manifest.limits } : {}
     this.limits = resolveLimits(plugin.kernel.limits, manifest.limits, { ...own, ...parseLimits(options.limits) })
     this.config = { version: configVersion, value: this.checkConfig(options.config) }
+    this.keepConfig(options.config)
     this.instances = new Instances(this)
+  }
+
+  /** The next version starts from it, so it must not change with the operator's object, which tenants may share. */
+  keepConfig(given: unknown): void {
+    this.options.config = this.trusted || given === undefined ? given : copyOf(given)
   }
 
   /** How many calls it takes at once. */
@@ -76,7 +84,7 @@ export class Release {
 
   /** A copy of the configuration with its defaults, if it passes the manifest's schema. */
   checkConfig(given: unknown = {}): unknown {
-    const value = this.trusted && !this.package.config ? given : decode(encode(given, 'input'), 'input')
+    const value = this.trusted && !this.package.config ? given : copyOf(given)
     const problems = this.package.config?.(value)
     if (!problems) return value
     const lines = problems.map((problem) => `\n  ${phrase(problem)}`).join('')
