@@ -1,6 +1,6 @@
 import type { StoredMsg } from '@nats-io/jetstream'
 import { newId } from '../kernel/ids.ts'
-import { codeOf, type Link } from './link.ts'
+import { codeOf, type Link, OVERTAKEN } from './link.ts'
 
 export interface Entry {
   key: string
@@ -61,7 +61,7 @@ export class Bucket {
   /** The new revision, or nothing if the key is not at the `expected` one, which is 0 for a new key. No value deletes. */
   put(key: string, value: Uint8Array | string | undefined, expected?: number): Promise<number | undefined> {
     const { jetstream, libraries } = this.#link
-    const msgID = newId()
+    let msgID = newId()
     return this.#link.persist(async () => {
       const headers = libraries.headers()
       if (value === undefined) headers.set('KV-Operation', 'DEL')
@@ -69,6 +69,8 @@ export class Bucket {
       try {
         return (await jetstream.publish(this.#prefix + key, value, { msgID, headers })).seq
       } catch (error) {
+        // The server notes an id before it turns the write away, and would then refuse that id for two minutes.
+        if (codeOf(error) === OVERTAKEN) msgID = newId()
         if (codeOf(error) !== WRONG_REVISION) throw error
         return undefined
       }

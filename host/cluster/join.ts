@@ -70,7 +70,7 @@ export async function join(kernel: Kernel, options: ClusterOptions): Promise<Joi
     standIns.review(name)
     if (!kernel.plugins.get(name)) kernel.bus.announce('plugin.changed', { plugin: name })
   }
-  link.onRecovery = (): void => forgive(kernel)
+  forgiveOutages(link)
   watchPlugins(kernel, (plugin) => {
     standIns.review(plugin.name)
     if (!visitor) duties.review(plugin)
@@ -157,11 +157,13 @@ export async function join(kernel: Kernel, options: ClusterOptions): Promise<Joi
 }
 
 /** A plugin that ran out of time while it waited for JetStream is not broken, and need not cool down. */
-function forgive(kernel: Kernel): void {
-  for (const { supervisor, inbox } of kernel.plugins) {
-    supervisor.recovered()
-    inbox.wake()
-  }
+function forgiveOutages(link: Link): void {
+  const { bus, plugins } = link.kernel
+  bus.tap(({ event: { topic, payload } }) => {
+    if (topic !== 'plugin.crashed' || !(link.stalled || link.reconnected)) return
+    const { plugin, code } = Object(payload)
+    if (code === 'timeout') plugins.get(plugin)?.supervisor.recovered()
+  })
 }
 
 /** Tells `see` of each step in the life of a plugin here, its unloading included. */

@@ -4,7 +4,7 @@ import type { JetStreamClient, JetStreamManager } from '@nats-io/jetstream'
 import type { Msg, NatsConnection, PublishOptions, Subscription } from '@nats-io/transport-node'
 import { newId } from '../kernel/ids.ts'
 import type { Kernel } from '../kernel/kernel.ts'
-import { atMost, now } from '../kernel/time.ts'
+import { atMost, inBackground, now } from '../kernel/time.ts'
 import { Fault } from '../wire/fault.ts'
 import { parseDuration } from '../wire/units.ts'
 import { connect, type Libraries, loadLibraries } from './connect.ts'
@@ -18,8 +18,11 @@ const DEFAULT_LEASE_MS = 15_000
 const TRY_MS = 2000
 const PATIENCE_MS = 30_000
 const FIRST_DELAY_MS = 5
-/** JetStream's codes for a write that meets another on its way through the replicas, and for servers still to join. */
-const BUSY = [10158, 10164, 10005]
+const STALL_MS = 200
+/** JetStream's code for a write that was not made, because another to its key is on its way through the replicas. */
+export const OVERTAKEN = 10164
+/** With those for a write whose first try is still on its way, and for servers that are still to join. */
+const BUSY = [OVERTAKEN, 10158, 10005]
 
 /** JetStream's own code for an error, if it has one. */
 export const codeOf = (error: unknown): unknown => (error as { code?: unknown }).code
@@ -39,9 +42,8 @@ export class Link {
   lease: number
   /** Resolves when the connection is back, if it is down. What is published meanwhile would be dropped. */
   reconnected: Promise<void> | undefined
-  /** JetStream answers again, after a while in which it did not. */
-  onRecovery: (() => void) | undefined
   readonly #name: string
+  #stalls = 0
 
   static async open(kernel: Kernel, options: ClusterOptions): Promise<Link> {
     const { name = 'mortise', lease = DEFAULT_LEASE_MS, replicas = 1 } = options
@@ -80,6 +82,11 @@ export class Link {
     return this.lease / 3
   }
 
+  /** Some work has been waiting for JetStream for longer than it does when all is well. */
+  get stalled(): boolean {
+    return this.#stalls > 0
+  }
+
   /** The only text of a plugin's that goes in a subject is its name, which holds no dot, star or space. */
   subject(rest: string): string {
     return `${this.#name}.${FORMAT}.${rest}`
@@ -110,12 +117,24 @@ export class Link {
 
   /** Tries until JetStream has a leader that answers. `work` must be safe to do twice. */
   async persist<T>(work: () => Promise<T>): Promise<T> {
+    let stalled = false
+    const cancel = inBackground(STALL_MS, () => {
+      stalled = true
+      this.#stalls++
+    })
+    try {
+      return await this.#retry(work)
+    } finally {
+      cancel()
+      if (stalled) this.#stalls--
+    }
+  }
+
+  async #retry<T>(work: () => Promise<T>): Promise<T> {
     const start = now()
     for (let delay = FIRST_DELAY_MS; ; delay = Math.min(delay * 2, 250)) {
       try {
-        const result = await work()
-        if (delay > FIRST_DELAY_MS && now() - start > TRY_MS / 2) this.onRecovery?.()
-        return result
+        return await work()
       } catch (error) {
         if (error instanceof Fault) throw error
         const { name, message, status } = error as Error & { status?: number }

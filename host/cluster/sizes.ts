@@ -1,14 +1,29 @@
 import type { Bucket, Entry } from './bucket.ts'
 
-interface Change {
+export interface Size {
   bytes: number
+  /** The part of them that is not values. */
+  keyBytes: number
+}
+
+/** The measure in which a space has no room for a change, if there is one. */
+type Lack = keyof Size | undefined
+
+interface Change extends Size {
   room: number
-  resolve(fits: boolean): void
+  resolve(lack: Lack): void
   reject(error: unknown): void
 }
 
+/** NATS lists keys only all at once, and cuts off a client for which 64 MiB are waiting. */
+export const MAX_KEY_BYTES = 8 * 2 ** 20
+
 const keyOf = (space: string): string => `size.${space}`
-const sizeIn = (entry: Entry | undefined): number => Number(Buffer.from(entry?.value ?? []).toString()) || 0
+
+function sizeIn(entry: Entry | undefined): Size {
+  const [bytes, keyBytes] = String(Buffer.from(entry?.value ?? [])).split(' ')
+  return { bytes: Number(bytes) || 0, keyBytes: Number(keyBytes) || 0 }
+}
 
 /** The bytes in each space, as one counter for all nodes. A node makes its changes together, so that few collide. */
 export class Sizes {
@@ -20,13 +35,13 @@ export class Sizes {
   }
 
   async get(space: string): Promise<number> {
-    return sizeIn(await this.#bucket.get(keyOf(space)))
+    return sizeIn(await this.#bucket.get(keyOf(space))).bytes
   }
 
-  /** Whether it fitted, and so was added. */
-  add(space: string, bytes: number, room = Infinity): Promise<boolean> {
+  /** A change that does not fit is not made. */
+  add(space: string, size: Size, room = Infinity): Promise<Lack> {
     return new Promise((resolve, reject) => {
-      const change = { bytes, room, resolve, reject }
+      const change = { ...size, room, resolve, reject }
       if (this.#waiting.get(space)?.push(change)) return
       const changes = [change]
       this.#waiting.set(space, changes)
@@ -42,8 +57,8 @@ export class Sizes {
     while (waiting.length) {
       const changes = waiting.splice(0)
       try {
-        const fitted = await this.#apply(keyOf(space), changes)
-        if (fitted) for (const change of changes) change.resolve(fitted.has(change))
+        const lacks = await this.#apply(keyOf(space), changes)
+        if (lacks) for (const [index, { resolve }] of changes.entries()) resolve(lacks[index])
         else waiting.unshift(...changes)
       } catch (error) {
         for (const { reject } of changes) reject(error)
@@ -52,16 +67,18 @@ export class Sizes {
     this.#waiting.delete(space)
   }
 
-  /** Those that fitted, or nothing if another node wrote first. */
-  async #apply(key: string, changes: Change[]): Promise<Set<Change> | undefined> {
+  /** Nothing, if another node wrote first. */
+  async #apply(key: string, changes: Change[]): Promise<Lack[] | undefined> {
     const entry = await this.#bucket.get(key)
-    const fitted = new Set<Change>()
-    let size = sizeIn(entry)
-    for (const change of changes) {
-      if (size + change.bytes > change.room) continue
-      size = Math.max(0, size + change.bytes)
-      fitted.add(change)
-    }
-    return !fitted.size || (await this.#bucket.put(key, String(size), entry?.revision ?? 0)) ? fitted : undefined
+    let { bytes, keyBytes } = sizeIn(entry)
+    const lacks = changes.map((change): Lack => {
+      if (bytes + change.bytes > change.room) return 'bytes'
+      if (change.keyBytes > 0 && keyBytes + change.keyBytes > MAX_KEY_BYTES) return 'keyBytes'
+      bytes = Math.max(0, bytes + change.bytes)
+      keyBytes = Math.max(0, keyBytes + change.keyBytes)
+      return undefined
+    })
+    if (lacks.every(Boolean)) return lacks
+    return (await this.#bucket.put(key, `${bytes} ${keyBytes}`, entry?.revision ?? 0)) ? lacks : undefined
   }
 }

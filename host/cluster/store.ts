@@ -1,8 +1,9 @@
 import { type Commit, judge, type Store, type Verdict } from '../services/kv/store.ts'
 import { Fault } from '../wire/fault.ts'
+import { formatSize } from '../wire/units.ts'
 import type { Blobs } from './blobs.ts'
 import type { Bucket, Entry } from './bucket.ts'
-import { Sizes } from './sizes.ts'
+import { MAX_KEY_BYTES, Sizes } from './sizes.ts'
 
 /** Entries that a scan asks for at once. */
 const WINDOW = 16
@@ -86,11 +87,14 @@ export class JetStreamStore implements Store {
     if (!commit.writes.has(key) || !(value || before)) return 'applied'
 
     // Room is taken before the write and given back after it, so a node that dies between them cannot exceed a quota.
-    if (growth > 0 && !(await this.#sizes.add(space, growth, commit.room))) return 'full'
+    const keyBytes = growth - (value?.length ?? 0) + (before?.length ?? 0)
+    const lack = growth > 0 && (await this.#sizes.add(space, { bytes: growth, keyBytes }, commit.room))
+    if (lack === 'keyBytes') throw tooManyKeys()
+    if (lack) return 'full'
     const wrapped = value && (await this.#blobs.wrap(value))
     const revision = commit.call?.stopped ? undefined : await this.#bucket.put(name, wrapped, entry?.revision ?? 0)
-    const unused = revision ? -growth : growth
-    if (unused > 0) await this.#sizes.add(space, -unused)
+    const sign = revision ? 1 : -1
+    if (sign * growth < 0) await this.#sizes.add(space, { bytes: sign * growth, keyBytes: sign * keyBytes })
     await this.#blobs.discard(revision ? entry?.value : wrapped)
     // No quota counts the marks that deleting leaves.
     if (revision && !value) await this.#bucket.erase(name, revision)
@@ -107,4 +111,9 @@ export class JetStreamStore implements Store {
       return this.#read(latest)
     }
   }
+}
+
+function tooManyKeys(): Fault {
+  const limit = `In a cluster, a plugin's keys may take ${formatSize(MAX_KEY_BYTES)}, which is about 100,000 short ones.`
+  return new Fault('too-large', `${limit}\nDelete some, or keep more under each.`)
 }

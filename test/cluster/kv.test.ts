@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { connect } from '@nats-io/transport-node'
 import { describe, expect, test } from 'vitest'
 import { kvSuite } from '../services/kv-suite.ts'
-import { guestIn } from '../services/plugin.ts'
+import { guestIn, manualClock } from '../services/plugin.ts'
 import { heard, testHost } from '../support/host.ts'
 import { eventually, ownNats, sharedNats } from './nodes.ts'
 
@@ -35,8 +36,11 @@ test('a batch of several keys is refused, and changes nothing', async () => {
   expect((await use('kv.list')).entries).toEqual([])
 })
 
-test('a batch of one key is a compare-and-set across nodes', async () => {
-  const nodes = await onTwoNodes()
+test('a batch of one key is a compare-and-set across nodes, when writes meet on their way to the replicas', async () => {
+  const { servers } = await ownNats({ count: 3 })
+  const shop = async ({ url }) =>
+    guestIn(await testHost({ cluster: { servers: url } }), 'shop', ['kv'], {}, { instances: 'pool' })
+  const nodes = [await shop(servers[0]), await shop(servers[1])]
   const increment = async (use) => {
     for (let done = false; !done; ) {
       const value = await use('kv.get', { key: 'n' })
@@ -58,6 +62,30 @@ test('nodes share one quota', async () => {
   expect((await nodes[0]('kv.list')).entries).toHaveLength(3)
 })
 
+test('a plugin cannot have more keys than NATS can list', async () => {
+  const node = newCluster()
+  const use = await guestIn(await node(), 'shop', ['kv'])
+  // The count that 100,000 writes would leave, with room for one more key.
+  const nats = await connect({ servers: node.options.servers })
+  await nats.request(`$KV.${node.options.name}_v1_kv.size.kv.shop`, `${9e6} ${8 * 2 ** 20 - 100}`)
+  await nats.close()
+  await use('kv.set', { key: 'a', value: 1 })
+  await expect(use('kv.set', { key: 'b', value: 1 })).rejects.toMatchObject({ code: 'too-large' })
+  await use('kv.set', { key: 'a', value: 'x'.repeat(1000) })
+  await use('kv.delete', { key: 'a' })
+  await use('kv.set', { key: 'b', value: 1 })
+})
+
+test('old jobs make room for new ones when the storage is full', async () => {
+  const clock = manualClock()
+  const host = await testHost({ cluster: newCluster().options, clock })
+  const use = await guestIn(host, 'works', [], { limits: { storage: 200 } })
+  await use('job.complete', await use('job.defer'))
+  await expect(use('job.defer')).rejects.toMatchObject({ code: 'too-large' })
+  clock.advance(3 * 24 * 3600_000)
+  await use('job.defer')
+})
+
 test('a job is completed on one node, and its caller is told on another', async () => {
   const node = newCluster()
   const [there, here] = [await node(), await node()]
@@ -77,9 +105,8 @@ test('writes that time out in an outage neither cool their plugin down nor undo 
   await servers[0].kill()
   for (const value of [1, 2])
     await expect(use('kv.set', { key: 'k', value })).rejects.toMatchObject({ code: 'timeout' })
-  expect(use.plugin.stats().coolingDown).toBe(true)
+  expect(use.plugin.stats().coolingDown).toBe(false)
   await servers[0].start()
-  await eventually(() => expect(use.plugin.stats().coolingDown).toBe(false))
   const patient = { limits: { timeout: '20s' } }
   await use('kv.set', { key: 'k', value: 3 }, patient)
   // Longer than the abandoned writes wait for an answer before they would try again.

@@ -47,9 +47,10 @@ export class Records {
     })
   }
 
-  /** Writes that need not be made together. */
+  /** Writes that need not be made together. Those that delete go first, since they make room for the others. */
   *write(owner: Release, writes: Commit['writes']): Steps<void> {
-    const commits = this.#store.oneKey ? Array.from(writes, (write) => new Map([write])) : [writes]
+    const inOrder = [...writes].sort(([, a], [, b]) => Number(!!a) - Number(!!b))
+    const commits = this.#store.oneKey ? inOrder.map((write) => new Map([write])) : [writes]
     for (const commit of commits) yield* wait(this.commit(owner, commit))
   }
 
