@@ -24,6 +24,10 @@ const DEPLOYMENT = v.object({
   }),
   /** A digest of the two above as a node last loaded them, before any swap or change of configuration. */
   loaded: HASH,
+  /** The hashes that it has had before this one, the latest last. */
+  replaced: v.array(HASH),
+  /** Its place among the hooks, which no change moves. */
+  order: AMOUNT,
   /** Why the change before this one was taken back. */
   refusal: v.optional(v.string()),
   // The rest is for nodes that do not have the plugin.
@@ -56,6 +60,8 @@ export class Catalog {
   readonly plugins = new Map<string, Deployment & { revision: number }>()
   /** The term that each lease was last known to name. */
   readonly holders = new Map<string, string>()
+  /** The file of the project that last listed each plugin, if one did. */
+  readonly projects = new Map<string, string>()
   onChange: ((name: string) => void) | undefined
   readonly #link: Link
   readonly #bucket: Bucket
@@ -67,6 +73,15 @@ export class Catalog {
     this.#link = link
     this.#bucket = bucket
     this.#blobs = blobs
+  }
+
+  get revision(): number {
+    return this.#revision
+  }
+
+  /** The plugins, in the order in which they came. */
+  inOrder(): [name: string, deployment: Deployment & { revision: number }][] {
+    return [...this.plugins].sort(([, a], [, b]) => a.order - b.order)
   }
 
   /** Reads all that has been written since the last time. Unlike a watch, this has no consumer to lose with a server. */
@@ -88,10 +103,15 @@ export class Catalog {
 
   /** Gives the new revision. With no deployment, the plugin is removed. */
   async publish(name: string, deployment: Deployment | undefined): Promise<number> {
+    if (!deployment && this.projects.has(name)) await this.#bucket.put(`project.${name}`, undefined)
     const value = deployment && (await this.#blobs.wrap(bytesOf(deployment)))
     const revision = await this.#bucket.put(`plugin.${name}`, value)
     await this.refresh()
     return revision as number
+  }
+
+  async noteProject(name: string, file: string): Promise<void> {
+    if (this.plugins.has(name) && this.projects.get(name) !== file) await this.#bucket.put(`project.${name}`, file)
   }
 
   /** Puts a lease in the name of a term, or of none, if `mayTake` it from its holder and nobody else is quicker. */
@@ -107,9 +127,10 @@ export class Catalog {
 
   async #note({ key, value, revision }: Entry): Promise<void> {
     const name = checked(NAME, key.slice(key.indexOf('.') + 1))
-    if (key.startsWith('lease.')) {
-      if (value) this.holders.set(name, textOf(value))
-      else this.holders.delete(name)
+    if (!key.startsWith('plugin.')) {
+      const texts = key.startsWith('lease.') ? this.holders : this.projects
+      if (value) texts.set(name, textOf(value))
+      else texts.delete(name)
       return
     }
     if (value) this.plugins.set(name, { ...checked(DEPLOYMENT, await valueIn(value, this.#blobs)), revision })

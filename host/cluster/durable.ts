@@ -48,6 +48,10 @@ export class DurableEvents {
     await this.#link.persist(() => this.#link.jetstream.publish(this.#subjectOf(plugin), data, { msgID }))
   }
 
+  async clear(plugin: string): Promise<void> {
+    await this.#link.persist(() => this.#link.manager.streams.purge(this.#stream, { filter: this.#subjectOf(plugin) }))
+  }
+
   /** Takes this node's share of a plugin's events, one at a time, for as long as it `runs` here. */
   consume(plugin: Plugin, runs: () => boolean): Disposer {
     let wanted = true
@@ -94,7 +98,8 @@ export class DurableEvents {
     })
   }
 
-  async #handle({ inbox, kernel, name }: Plugin, message: JsMsg): Promise<void> {
+  async #handle(plugin: Plugin, message: JsMsg): Promise<void> {
+    const { inbox, kernel, name } = plugin
     const working = setInterval(() => this.#link.nats.isClosed() || message.working(), this.#link.silence / PULSES)
     let envelope: Envelope | undefined
     let wrapped: Uint8Array | undefined
@@ -103,6 +108,7 @@ export class DurableEvents {
       const [{ event }, value] = readNotice(message.data)
       wrapped = value
       envelope = envelopeOf(event, await valueIn(value, this.#blobs))
+      if (!plugin.accepting) throw plugin.unavailable()
       if (inbox.hears(event.topic)) await inbox.deliver(envelope)
     } catch (error) {
       const { code, message: reason } = Fault.from(error)

@@ -40,23 +40,21 @@ export class Events {
   }
 
   emit(envelope: Envelope, to: string | undefined): Awaitable<void> {
-    const { link, standIns, catalog, durable } = this.#parts
+    const { link, standIns, durable } = this.#parts
     const { bus } = link.kernel
     const { topic } = envelope.event
     // The host's own events tell of one node, but a job's caller may be on any.
     const spreads = to === undefined ? !isHostTopic(topic) : to === 'host'
     const standIn = to === undefined ? undefined : standIns.listenerOf(to)
     const listeners = standIn ? [...bus.listenersOf(envelope, 'host'), standIn] : bus.listenersOf(envelope, to)
+    const stored = standIns.durableFor(topic, to)
     const isDurable = (listener: Listener): boolean =>
-      !topic.startsWith('timer.') &&
-      this.#isShared(listener) &&
-      !!catalog.plugins.get(listener.recipient.name)?.options.durable
-    const stored = listeners.filter(isDurable)
+      stored.includes(listener.recipient.name) && this.#isShared(listener)
     if (spreads || stored.length) this.#admit(envelope)
     bus.queue(envelope, stored.length ? listeners.filter((listener) => !isDurable(listener)) : listeners)
     if (spreads) this.#spread(envelope, to)
     if (stored.length === 0) return
-    const storing = Promise.all(stored.map(({ recipient }) => durable.store(recipient.name, envelope))).then(() => {})
+    const storing = Promise.all(stored.map((name) => durable.store(name, envelope))).then(() => {})
     this.#track(storing, `The durable event ${topic} may not have been stored`)
     return storing
   }

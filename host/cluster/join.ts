@@ -15,12 +15,13 @@ import { Incoming, PULSES } from './incoming.ts'
 import { Link, nodeName } from './link.ts'
 import { Outgoing } from './outgoing.ts'
 import { Presence } from './presence.ts'
+import { Retirement } from './retirement.ts'
 import { Rollout } from './rollout.ts'
 import { Roster } from './roster.ts'
 import { StandIns } from './stand-ins.ts'
 import { JetStreamStore } from './store.ts'
 import { Turns } from './turns.ts'
-import type { Cluster, ClusterOptions } from './types.ts'
+import type { Cluster, ClusterOptions, Listed } from './types.ts'
 
 /** How often in one lease a node renews it, and looks for changes and for orphans. */
 const ROUNDS = 10
@@ -61,11 +62,25 @@ export async function join(kernel: Kernel, options: ClusterOptions): Promise<Joi
   const duties = new Duties({ link, catalog, presence, outgoing, incoming, durable })
   const rollout = new Rollout({ link, catalog, binaries, duties })
   const events = new Events({ link, blobs: transit, catalog, standIns, durable })
-  const roster = new Roster(link, presence, nodeName(options))
+  const roster = new Roster(link, presence, nodeName(options), () => rollout.loaded())
+  const retirement = new Retirement(catalog, roster)
   const { visitor = false } = options
 
-  const catchUp = (): Promise<void> => catalog.refresh().then(() => rollout.follow())
+  const catchUp = async (purged?: string): Promise<void> => {
+    await catalog.refresh()
+    await rollout.follow()
+    if (purged && !kernel.plugins.get(purged)) for (const erase of kernel.onPurge) await erase(purged)
+  }
+  const retire = async (): Promise<void> => {
+    for (const name of await retirement.proceed())
+      kernel.warn(name, 'No project lists it now, so it has left the cluster.')
+  }
+  // A visitor's purge, or one that comes late, must not erase what a plugin of the cluster has under that name.
+  const isInUse = (name: string): Promise<boolean> => catalog.refresh().then(() => catalog.plugins.has(name))
+  kernel.onPurge.push(async (name) => ((await isInUse(name)) ? undefined : durable.clear(name)))
 
+  await catalog.refresh()
+  for (const [name] of catalog.inOrder()) standIns.review(name)
   catalog.onChange = (name): void => {
     standIns.review(name)
     if (!kernel.plugins.get(name)) kernel.bus.announce('plugin.changed', { plugin: name })
@@ -89,7 +104,7 @@ export async function join(kernel: Kernel, options: ClusterOptions): Promise<Joi
       // Once the server has answered, it knows of this node's place in the plugin's queue group.
       await link.nats.flush().catch(() => {})
       if (!isNews) return
-      await roster.roll()
+      await roster.roll(change === 'purged' ? plugin.name : undefined)
       link.publish(link.subject('changed'))
       await catchUp()
       const refusal = change === 'changed' && catalog.plugins.get(plugin.name)?.refusal
@@ -130,7 +145,7 @@ export async function join(kernel: Kernel, options: ClusterOptions): Promise<Joi
   const round = link.lease / ROUNDS
   if (!visitor) every(round, 'This node cannot renew its lease', () => presence.renew())
   const chores = [
-    every(round, "The cluster's plugins cannot be read", catchUp),
+    every(round, "The cluster's plugins cannot be read", () => retire().then(() => catchUp())),
     every(round, "The cluster's leases cannot be read", () => duties.takeOrphans()),
   ]
   link.listen(link.subject('changed'), () => chores.map((run) => run()))
@@ -138,9 +153,9 @@ export async function join(kernel: Kernel, options: ClusterOptions): Promise<Joi
     incoming.pulse()
     outgoing.pulse()
   })
-  await catalog.refresh()
 
-  const adopt = (): Promise<void> => {
+  const adopt = async (project?: Listed): Promise<void> => {
+    if (project && !visitor) await retirement.begin(project).then(retire)
     rollout.adopts = !visitor
     return catchUp()
   }
@@ -150,7 +165,7 @@ export async function join(kernel: Kernel, options: ClusterOptions): Promise<Joi
       plugins: () => Array.from(catalog.plugins, ([name, { version }]) => ({ name, version })),
       adopt,
     },
-    store: new JetStreamStore(kv, kept),
+    store: new JetStreamStore(kv, kept, (space) => isInUse(space.slice(space.indexOf('.') + 1))),
     ports: link.nats.getServers().map(({ port }) => port),
     files: [options.credentials ?? [], options.tls?.key ?? []].flat(),
   }

@@ -1,3 +1,4 @@
+import compare from 'semver/functions/compare.js'
 import type { Package } from '../kernel/driver.ts'
 import { launch } from '../kernel/host.ts'
 import { parseLimits } from '../kernel/limits.ts'
@@ -18,6 +19,10 @@ import { Turns } from './turns.ts'
 /** Grants of what a node has of its own. No node takes on such a plugin unless it loads that itself. */
 const OF_ITS_NODE = /^(fs|env|secret):/
 
+/** How many of a plugin's earlier binaries are known for what they are when a node starts with one. */
+const MAX_REPLACED = 32
+
+const needsItsNode = (grants: readonly string[]): boolean => grants.some((words) => OF_ITS_NODE.test(words))
 const digest = (value: unknown): string => sha256(bytesOf(value))
 const packed = (source: Package): Uint8Array =>
   pack((source as Package & { binary: Binary }).binary.read(), source.manifest)
@@ -38,10 +43,17 @@ export class Rollout {
   readonly #followed = new Map<Plugin, number>()
   /** Likewise, for those that could not be adopted. */
   readonly #refused = new Map<string, number>()
+  /** Those that came from the cluster, and have been given nothing of this node's. */
+  readonly #adopted = new WeakSet<Plugin>()
   readonly #hashes = new WeakMap<Package, string>()
 
   constructor(parts: Parts) {
     this.#parts = parts
+  }
+
+  /** The names of the plugins that this node has loaded itself. */
+  loaded(): string[] {
+    return [...this.#parts.link.kernel.plugins].flatMap((plugin) => (this.#adopted.has(plugin) ? [] : plugin.name))
   }
 
   /** Whether the cluster has changed by it. */
@@ -51,6 +63,7 @@ export class Rollout {
       if (change === 'loaded') return this.#load(plugin)
       if (!this.#followed.has(plugin)) return false
       if (change === 'changed') {
+        if (needsItsNode(plugin.release.grants.granted)) this.#adopted.delete(plugin)
         duties.review(plugin)
         await this.#publish(plugin, catalog.plugins.get(plugin.name)?.loaded)
       } else {
@@ -68,7 +81,8 @@ export class Rollout {
       for (const [plugin, revision] of this.#followed) {
         const deployment = catalog.plugins.get(plugin.name)
         if (link.kernel.closed) return
-        if (!deployment || plugin.state === 'unloaded') {
+        const isAstray = deployment && this.#adopted.has(plugin) && needsItsNode(deployment.options.grant)
+        if (!deployment || isAstray || plugin.state === 'unloaded') {
           this.#followed.delete(plugin)
           await link.kernel.plugins.unload(plugin)
         } else if (deployment.revision > revision) await this.#bringTo(plugin, deployment)
@@ -82,7 +96,7 @@ export class Rollout {
     const { catalog, duties } = this.#parts
     await catalog.refresh()
     const known = catalog.plugins.get(plugin.name)
-    const isNews = plugin.release.trusted || known?.loaded !== digest(this.#essence(plugin.release))
+    const isNews = !known || plugin.release.trusted || this.#supersedes(plugin, known)
     if (known && !isNews) await this.#bringTo(plugin, known)
     // An upgrade has to start here before the others are told of it.
     else if (known && !plugin.elsewhere) await plugin.lifecycle.start()
@@ -91,15 +105,33 @@ export class Rollout {
     return isNews
   }
 
+  #supersedes({ name, release, kernel }: Plugin, known: Deployment): boolean {
+    const essence = this.#essence(release)
+    if (known.loaded === digest(essence)) return false
+    const { version } = release.manifest
+    const order = compare(version, known.version)
+    const isOlder = order < 0 || (order === 0 && known.replaced.includes(essence.hash as string))
+    const words = isOlder
+      ? `Its files here (${version}) are older than the cluster's (${known.version}), so it runs with the cluster's code, ` +
+        `grants and settings.\nTo go back to these files, swap to them, as POST /plugins/${name}/reload does.`
+      : `Its files or settings here (${version}) differ from the cluster's (${known.version}), and replace them on every node.`
+    kernel.warn(name, words)
+    return !isOlder
+  }
+
   async #publish(plugin: Plugin, loaded?: string, refusal?: string): Promise<void> {
     const { catalog, binaries, link } = this.#parts
     const { release } = plugin
     const { version, instances, listens, hooks } = release.manifest
     const essence = this.#essence(release)
     if (essence.hash) await binaries.put(essence.hash, packed(release.package))
+    const known = catalog.plugins.get(plugin.name)
+    const earlier = [...(known?.replaced ?? []), ...(known?.hash ? [known.hash] : [])]
     const offers = [...release.offers.values()]
     const deployment: Deployment = {
       ...{ ...essence, version, instances, listens, hooks },
+      replaced: earlier.filter((hash) => hash !== essence.hash).slice(-MAX_REPLACED),
+      order: known?.order ?? catalog.revision,
       loaded: loaded ?? digest(essence),
       ...(refusal && { refusal }),
       timeout: release.limits.timeout,
@@ -152,12 +184,13 @@ export class Rollout {
     const { catalog, link, duties } = this.#parts
     const { plugins } = link.kernel
     const added: Plugin[] = []
-    for (const [name, { hash, options, revision }] of [...catalog.plugins]) {
+    for (const [name, { hash, options, revision }] of catalog.inOrder()) {
       if (!hash || plugins.get(name) || this.#refused.get(name) === revision || link.kernel.closed) continue
-      if (options.grant.some((words) => OF_ITS_NODE.test(words))) continue
+      if (needsItsNode(options.grant)) continue
       try {
         const plugin = plugins.register(await this.#fetch(name, hash), { ...options, as: name, lazy: true })
         this.#followed.set(plugin, revision)
+        this.#adopted.add(plugin)
         added.push(plugin)
       } catch (error) {
         if (!isOutage(error)) this.#refused.set(name, revision)

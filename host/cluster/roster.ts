@@ -18,23 +18,36 @@ export class Roster {
   readonly #link: Link
   readonly #presence: Presence
   readonly #name: string
+  readonly #loaded: () => string[]
   readonly #since = Date.now()
 
-  constructor(link: Link, presence: Presence, name: string) {
+  constructor(link: Link, presence: Presence, name: string, loaded: () => string[]) {
     this.#link = link
     this.#presence = presence
     this.#name = name
+    this.#loaded = loaded
   }
 
-  /** `catchUp` brings this node into line with the catalog. */
-  answer(catchUp: () => Promise<void>): void {
+  /** `catchUp` brings this node into line with the catalog, and erases what it keeps for a plugin that was `purged`. */
+  answer(catchUp: (purged?: string) => Promise<void>): void {
     const link = this.#link
-    const on = (question: string, answer: () => Promise<unknown>): unknown =>
-      link.listen(link.subject(`node.${link.id}.${question}`), async ({ reply }) => {
-        if (reply?.startsWith('_INBOX.')) link.publish(reply, bytesOf(await answer()))
+    const on = (question: string, answer: (about: string) => unknown): unknown =>
+      link.listen(link.subject(`node.${link.id}.${question}`), async (message) => {
+        if (message.reply?.startsWith('_INBOX.')) link.publish(message.reply, bytesOf(await answer(message.string())))
       })
-    on('status', async () => this.#status())
-    on('catch-up', catchUp)
+    on('status', () => this.#status())
+    on('loaded', this.#loaded)
+    on('catch-up', (purged) => catchUp(purged ? checked(NAME, purged) : undefined))
+  }
+
+  /** The plugins that any node has loaded itself, or nothing if one does not say. */
+  async loaded(): Promise<Set<string> | undefined> {
+    const ask = async (id: string): Promise<string[]> =>
+      id === this.#link.id ? this.#loaded() : checked(v.array(NAME), await this.#ask(id, 'loaded', STATUS_MS))
+    return Promise.all((await this.#presence.nodes()).map(ask)).then(
+      (names) => new Set(names.flat()),
+      () => undefined,
+    )
   }
 
   async nodes(): Promise<ClusterNode[]> {
@@ -47,15 +60,15 @@ export class Roster {
   }
 
   /** Has the nodes follow a change one after another. One that does not answer follows it when it next looks. */
-  async roll(): Promise<void> {
+  async roll(purged?: string): Promise<void> {
     const link = this.#link
     for (const id of await this.#presence.nodes()) {
-      if (id !== link.id) await this.#ask(id, 'catch-up', link.lease).catch(() => {})
+      if (id !== link.id) await this.#ask(id, 'catch-up', link.lease, purged).catch(() => {})
     }
   }
 
-  async #ask(id: string, question: string, timeout: number): Promise<unknown> {
-    const { data } = await this.#link.nats.request(this.#link.subject(`node.${id}.${question}`), '', { timeout })
+  async #ask(id: string, question: string, timeout: number, about = ''): Promise<unknown> {
+    const { data } = await this.#link.nats.request(this.#link.subject(`node.${id}.${question}`), about, { timeout })
     return decode(data, 'input')
   }
 

@@ -2,9 +2,9 @@ import { Call } from '../kernel/calls/call.ts'
 import type { Listing, Offer } from '../kernel/calls/registry.ts'
 import type { Envelope } from '../kernel/events/envelope.ts'
 import { Listener } from '../kernel/events/listener.ts'
+import { Grants } from '../kernel/grants.ts'
 import type { Kernel } from '../kernel/kernel.ts'
-import { isServiceId } from '../kernel/manifest.ts'
-import { matches } from '../kernel/pattern.ts'
+import { isServiceId, type Manifest } from '../kernel/manifest.ts'
 import { Scope } from '../kernel/scope.ts'
 import type { Catalog, Deployment } from './catalog.ts'
 import { nowhere } from './faults.ts'
@@ -23,6 +23,7 @@ export class StandIns {
   readonly #outgoing: Outgoing
   readonly #byName = new Map<string, StandIn>()
   readonly #offers = new Map<string, Offer>()
+  readonly #durable = new Map<string, Grants>()
 
   constructor(kernel: Kernel, catalog: Catalog, outgoing: Outgoing) {
     this.#kernel = kernel
@@ -42,17 +43,26 @@ export class StandIns {
     return this.#byName.get(name)?.listener
   }
 
+  /** The durable plugins that an event is for, whether or not this node has them, or has them running. */
+  durableFor(topic: string, to: string | undefined): string[] {
+    if (topic.startsWith('timer.')) return []
+    if (to !== undefined) return this.#durable.has(to) ? [to] : []
+    return [...this.#durable].flatMap(([name, grants]) => (grants.allows(`listen:${topic}`) ? name : []))
+  }
+
   /** The cluster's plugin of this name has changed, or this node's has. */
   review(name: string): void {
     const old = this.#byName.get(name)
     old?.scope.dispose()
     this.#byName.delete(name)
     const deployment = this.#catalog.plugins.get(name)
+    if (deployment?.options.durable && deployment.hash) this.#durable.set(name, grantsOf(name, deployment))
+    else this.#durable.delete(name)
     if (!deployment || this.#kernel.plugins.get(name)) return
     const scope = new Scope()
     // The listener is kept, and with it the order of the events that wait.
     const listener = old?.listener ?? this.#listener(name)
-    this.#subscribe(deployment, listener, scope)
+    this.#subscribe(name, deployment, listener, scope)
     this.#byName.set(name, { scope, listener, listings: this.#offer(name, deployment, scope) })
   }
 
@@ -78,11 +88,13 @@ export class StandIns {
     })
   }
 
-  #subscribe({ listens, hooks, options }: Deployment, listener: Listener, scope: Scope): void {
+  #subscribe(name: string, deployment: Deployment, listener: Listener, scope: Scope): void {
+    const { listens, hooks } = deployment
+    const grants = grantsOf(name, deployment)
     const granted =
       (kind: string) =>
-      (name: string): boolean =>
-        options.grant.some((words) => matches(words, `${kind}:${name}`))
+      (id: string): boolean =>
+        grants.allows(`${kind}:${id}`)
     for (const pattern of listens) scope.defer(this.#kernel.bus.plugins.add(pattern, listener, granted('listen')))
     for (const pattern of hooks) scope.defer(this.#kernel.hooks.add(pattern, listener, granted('hook')))
   }
@@ -100,4 +112,10 @@ export class StandIns {
     const seal = ({ payload }: Envelope): number => payload.encoded(false).length
     return new Listener(this.#kernel.bus, { name, order: this.#kernel.plugins.nextOrder(), seal, deliver })
   }
+}
+
+/** As far as they say what it may hear. */
+function grantsOf(name: string, { listens, hooks, options }: Deployment): Grants {
+  const manifest: Partial<Manifest> = { name, listens, hooks, permissions: [], capabilities: [], uses: [], emits: [] }
+  return new Grants(name, manifest as Manifest, options.grant)
 }

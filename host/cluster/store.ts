@@ -23,8 +23,10 @@ export class JetStreamStore implements Store {
   readonly #bucket: Bucket
   readonly #blobs: Blobs
   readonly #sizes: Sizes
+  readonly #isInUse: (space: string) => Promise<boolean>
 
-  constructor(bucket: Bucket, blobs: Blobs) {
+  constructor(bucket: Bucket, blobs: Blobs, isInUse: (space: string) => Promise<boolean>) {
+    this.#isInUse = isInUse
     this.#bucket = bucket
     this.#blobs = blobs
     this.#sizes = new Sizes(bucket)
@@ -71,6 +73,7 @@ export class JetStreamStore implements Store {
   }
 
   async clear(space: string): Promise<void> {
+    if (await this.#isInUse(space)) return
     for (const key of await this.#bucket.keys(`${space}.*`))
       await this.#blobs.discard((await this.#bucket.get(key))?.value)
     await this.#bucket.erase(`${space}.*`)

@@ -33,12 +33,21 @@ export interface ClusterNode {
   plugins: { name: string; version: string; state: string }[]
 }
 
+/** The names of the plugins in a project's file. */
+export interface Listed {
+  file: string
+  plugins: string[]
+}
+
 /** A host's part in a cluster. */
 export interface Cluster {
   /** The nodes that answer just now, the oldest first. */
   nodes(): Promise<ClusterNode[]>
   /** The plugins that the cluster has, whether or not a node is running them. */
   plugins(): { name: string; version: string }[]
-  /** From now on, runs the plugins that other nodes load too. Load this node's own first. */
-  adopt(): Promise<void>
+  /**
+   * From now on, runs the plugins that other nodes load too. Load this node's own first.
+   * What `project` has listed before and now does not, leaves the cluster with the last node that loaded it.
+   */
+  adopt(project?: Listed): Promise<void>
 }

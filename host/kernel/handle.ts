@@ -109,7 +109,7 @@ export class PluginHandle<Source = string | Uint8Array> extends Caller {
   async unload(options?: { purge?: boolean }): Promise<void> {
     const { kernel } = this.#plugin
     // The others stop first, so that none writes after the purge.
-    if (kernel.peers) await kernel.peers.tell('unloaded', this.#plugin)
+    if (kernel.peers) await kernel.peers.tell(options?.purge ? 'purged' : 'unloaded', this.#plugin)
     await kernel.plugins.unload(this.#plugin, options)
   }
 }

@@ -3,7 +3,7 @@ import type { Listing, Offer } from './calls/registry.ts'
 import type { Envelope } from './events/envelope.ts'
 import type { Plugin } from './plugins/plugin.ts'
 
-export type Change = 'loaded' | 'changed' | 'unloaded'
+export type Change = 'loaded' | 'changed' | 'unloaded' | 'purged'
 
 /** Other hosts that share this one's work. The kernel knows nothing of how they are reached. */
 export interface Peers {

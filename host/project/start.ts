@@ -1,7 +1,9 @@
+import { resolve } from 'node:path'
 import { createHost, type NodeHost as Host, type HostOptions } from '../create-host.ts'
 import type { PluginHandle } from '../kernel/handle.ts'
 import type { LoadEntry, Loaded } from '../kernel/host.ts'
 import type { Manifest } from '../kernel/manifest.ts'
+import { Fault } from '../wire/fault.ts'
 import { expand } from './discover.ts'
 import { controlFiles, dataDirOf } from './open.ts'
 import { type Overrides, override, overrideNamed } from './overrides.ts'
@@ -56,7 +58,7 @@ export async function startProject(project: Project | undefined, options: StartO
   })
   try {
     await options.prepare?.(host, project)
-    return { host, project, ...(await load(host, entries, project?.mcp ?? [], options)) }
+    return { host, project, ...(await load(host, entries, project, options)) }
   } catch (error) {
     await host.close()
     throw error
@@ -66,9 +68,10 @@ export async function startProject(project: Project | undefined, options: StartO
 async function load(
   host: Host,
   entries: PluginEntry[],
-  servers: McpEntry[],
+  project: Project | undefined,
   options: StartOptions,
 ): Promise<Omit<Started, 'host' | 'project'>> {
+  const servers = project?.mcp ?? []
   const loadOf = (entry: PluginEntry): LoadEntry<string> => {
     const { name, origin: _, source: __, ...rest } = override(entry, options)
     return { ...rest, as: name }
@@ -76,7 +79,9 @@ async function load(
   // One from outside comes last, so that it cannot take the name, and with it the storage, of one in the project.
   const loads = new Map(entries.map((entry) => [entry, loadOf(entry)]))
   const wanted: { path: string; name: string }[] = []
-  const remote = await onlyInCluster(host, options.names ?? [], entries)
+  const outside: string[] = []
+  const shared = new Set(host.cluster?.plugins().map(({ name }) => name))
+  const remote = await onlyInCluster(host, options.names?.filter((word) => shared.has(word)) ?? [], entries)
   for (const word of options.names ?? []) {
     if (remote.includes(word)) continue
     if (servers.some(({ name }) => name === word)) {
@@ -87,6 +92,15 @@ async function load(
     const manifest = await manifestAt(host, entry.path, entry.hash)
     loads.set(entry, { ...loadOf(overrideNamed(entry, options, manifest)), lazy: false })
     wanted.push({ path: entry.path, name: entry.name ?? manifest.name })
+    if (!entries.includes(entry)) outside.push(manifest.name)
+  }
+  const taken = options.host?.cluster?.visitor && outside.find((name) => shared.has(name))
+  if (taken) {
+    const advice = 'To use that one, give its name in place of the path.'
+    throw new Fault(
+      'invalid-plugin',
+      `The cluster has a plugin named ${taken}, whose storage this would get. ${advice}`,
+    )
   }
   const grants = [...loads.values()].flatMap(({ grant }) => grant ?? [])
   const isNeeded = (server: McpEntry): boolean => !!options.names?.includes(server.name) || isGranted(server, grants)
@@ -98,14 +112,17 @@ async function load(
     if (failure) throw failure.fault
     return host.plugin(name)
   })
-  await host.cluster?.adopt()
+  const names = [...loaded.plugins, ...loaded.failures].map(({ name }) => name)
+  // An entry that cannot be read may be any plugin, so then none is taken for unlisted.
+  const isWhole = project && names.every(Boolean)
+  const plugins = names.filter((name): name is string => !outside.includes(name as string))
+  await host.cluster?.adopt(isWhole ? { file: resolve(project.file), plugins } : undefined)
   return { ...loaded, named, remote }
 }
 
 async function onlyInCluster(host: Host, words: string[], entries: PluginEntry[]): Promise<string[]> {
   const remote: string[] = []
-  const shared = new Set(host.cluster?.plugins().map(({ name }) => name))
-  for (const word of words.filter((word) => shared.has(word))) {
+  for (const word of words) {
     const entry = await findEntry(host, word, entries).catch(() => undefined)
     if (!entry || !entries.includes(entry)) remote.push(word)
   }

@@ -112,6 +112,17 @@ test('a hook on one node guards the calls of all, once each', async () => {
   await expect(here.call('far.echo', 1)).rejects.toThrow('Not today')
 })
 
+test('hooks keep their order on nodes that join after one has been changed', async () => {
+  const { node, there } = await pair()
+  const config = (input) => ({ hooks: { before: { run: 'echo', input } } })
+  for (const name of ['first', 'last'])
+    await there.load(probeFolder(name, { hooks: ['far.echo'] }), { grant: 'all', config: config(name) })
+  await there.plugin('first').configure(config('changed'))
+  const [visitor, adopter] = [await node({ visitor: true }), await node()]
+  await adopter.cluster.adopt()
+  for (const host of [there, visitor, adopter]) expect(await host.call('far.echo', 'mine')).toBe('last')
+})
+
 test('a cycle of single plugins across nodes is a deadlock', async () => {
   const { here } = await pair({ uses: ['near.*'] })
   await here.load(probeFolder('near', { uses: ['far.*'] }), { grant: 'all' })

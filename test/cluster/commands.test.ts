@@ -1,4 +1,6 @@
 import { once } from 'node:events'
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { Client } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { expect, onTestFinished, test } from 'vitest'
@@ -23,6 +25,8 @@ test('call, mcp and list reach the nodes of serve, with the project or without',
   expect(await run(['call', 'app', 'app.count'])).toEqual({ status: 0, stdout: '1\n', stderr: '' })
   expect(await run(['call', 'app', 'app.count'], project)).toEqual({ status: 0, stdout: '2\n', stderr: '' })
   expect((await run(['call', 'app', 'app.count', '--config', 'a=1'], project)).status).toBe(2)
+  const stranger = await run(['call', probeFolder('app', { instances: 'pool' }), 'app.count'])
+  expect(stranger.stderr).toContain('The cluster has a plugin named app')
 
   const client = new Client({ name: 'test', version: '1.0.0' })
   const args = [`${ROOT}dist/host/cli/main.js`, 'mcp', 'app', '--nats', url]
@@ -44,6 +48,11 @@ test('call, mcp and list reach the nodes of serve, with the project or without',
   nodes[0].child.kill('SIGTERM')
   expect(await once(nodes[0].child, 'exit')).toEqual([0, null])
   expect((await run(['call', 'app', 'app.count', '--timeout', '5s'])).stdout).toBe('1\n')
+
+  nodes[1].child.kill('SIGTERM')
+  await once(nodes[1].child, 'exit')
+  writeFileSync(join(project, 'mortise.yaml'), 'plugins: []')
+  expect((await (await serveNode(project, url)).send('GET', '/plugins')).body).toEqual([])
 })
 
 test("the agent uses another node's plugin, but not unasked, since it cannot see what that does", async () => {

@@ -62,6 +62,24 @@ test('durable events wait for a listener that no node is running, and keep their
   expect(got).toEqual(sent.map(({ id, payload }) => [id, payload]))
 })
 
+test('a plugin on another node hears its own topics with no grant, as it does locally', async () => {
+  const node = newCluster()
+  const [there, here] = [await node(), await node()]
+  await there.load(probeFolder('sink', { listens: ['sink.poke'] }))
+  for (const host of [there, here]) expect(await host.dispatch('sink.poke')).toMatchObject([{ listener: 'sink' }])
+})
+
+test('a durable event is stored by a node on which its listener is stopped', async () => {
+  const node = newCluster()
+  const [there, here] = [await node(), await node()]
+  const folder = sink('pool')
+  for (const host of [there, here]) await host.load(folder, { grant: 'all', durable: true })
+  await here.plugin('sink').stop()
+  const handled = deliveries(there)
+  await here.emit('order.placed', 1)
+  await eventually(() => expect(handled).toHaveLength(1))
+})
+
 test('each durable event is handled by one node of its group', async () => {
   const node = newCluster()
   const hosts = [await node(), await node()]

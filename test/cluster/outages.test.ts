@@ -96,15 +96,16 @@ test('killing any one process or server loses no write and no event, repeats no 
   const { nats, nodes, witness, visitor } = cluster
   const { acknowledged, waits, progress, stop } = startLoad(cluster)
   await progress()
-  for (const [index, { child }] of [...nodes].entries()) {
-    await kill(child)
-    await progress()
-    nodes[index] = await cluster.startNode(index)
+  const replace = async (index) => {
+    await kill(nodes[index].child)
+    const [node] = await Promise.all([cluster.startNode((index + 1) % 3), progress()])
+    nodes[index] = node
   }
-  for (const server of nats.servers) {
+  for (const [index, server] of nats.servers.entries()) {
     await server.kill()
     await progress()
-    await server.start()
+    // Each is mostly waiting, so a process is killed while the server catches up.
+    await Promise.all([server.start(), replace(index)])
   }
   await progress()
   await stop()
