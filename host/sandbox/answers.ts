@@ -2,6 +2,7 @@ import type { Call } from '../kernel/calls/call.ts'
 import type { Release } from '../kernel/plugins/release.ts'
 import { type Encoded, encode } from '../wire/codec.ts'
 import { Fault } from '../wire/fault.ts'
+import { encodeAroundBody } from '../wire/large-body.ts'
 import type { Answer } from './boundary.ts'
 
 export const STOP: Answer = { stop: true, fuel: 0 }
@@ -17,7 +18,7 @@ export class Answers {
   success(value: unknown, call: Call): Answer {
     call.awaiting = undefined
     try {
-      return { value: this.#encode(value), fuel: call.fuel }
+      return { value: encodeAroundBody(value) ?? this.#encode(value), fuel: call.fuel }
     } catch (error) {
       return this.failure(error, call)
     }

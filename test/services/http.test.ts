@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto'
 import { createServer } from 'node:net'
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
@@ -150,6 +151,21 @@ test('httpConnect ends a handshake that is never answered', async () => {
   const fetched = use('http.fetch', { url: `https://${address}` }).finally(() => server.close())
   await expect(fetched).rejects.toMatchObject({ code: 'timeout', details: { limit: 'httpConnect' } })
 })
+
+test.each(WAITING.flatMap((placement) => [2 ** 20 - 1, 2 ** 20, 5e6].map((size) => [size, placement])))(
+  'a body of %i bytes crosses whole in the %s placement, beside what middleware has changed',
+  async (size, placement) => {
+    const sent = randomBytes(size)
+    const { url, net } = await serverWith((_, response) => response.end(sent))
+    const use = await guestWith([net], { placement })
+    use.host.intercept('provide', async (call, next) => {
+      const value = await next(call)
+      return call.capability === 'http.fetch' ? Object.assign(value, { status: 203, note: 'é' }) : value
+    })
+    const { body, ...head } = await use('http.fetch', { url })
+    expect([head, sent.equals(body)]).toMatchObject([{ status: 203, note: 'é', url: `${url}/` }, true])
+  },
+)
 
 test('a body too large for one value is read in pieces, by its own plugin alone', async () => {
   const { url, net } = await serverWith((_, response) => response.end(Buffer.alloc(2 ** 24, 7)))

@@ -2,8 +2,8 @@ import type { ServiceCall } from '../../kernel/calls/registry.ts'
 import type { Release } from '../../kernel/plugins/release.ts'
 import type { Disposer } from '../../kernel/scope.ts'
 import { inBackground } from '../../kernel/time.ts'
-import { concat } from '../../wire/concat.ts'
 import { Fault } from '../../wire/fault.ts'
+import { bodyOf, ROOM } from '../../wire/large-body.ts'
 import { MAX_VALUE_BYTES } from '../../wire/limits.ts'
 import { failure } from '../faults.ts'
 import { httpLimitReached } from './limits.ts'
@@ -17,7 +17,7 @@ const MAX_OPEN = 64
 /** The bodies that the host holds at once for one plugin. */
 const MAX_HELD_BYTES = 64 * 2 ** 20
 /** A whole body has to fit in one value, beside its headers and URL. */
-const MAX_WHOLE_BODY = MAX_VALUE_BYTES - 2 ** 17
+const MAX_WHOLE_BODY = MAX_VALUE_BYTES - ROOM
 /** What a piece of a body costs to keep, however short it is. */
 const PIECE_BYTES = 128
 
@@ -113,7 +113,7 @@ export class Transfer {
       if (!this.#isOver) this.#hold(piece.length + PIECE_BYTES)
       pieces.push(piece)
     }
-    return concat(pieces)
+    return bodyOf(pieces, length)
   }
 
   /** Waits for a step of this transfer. If that fails or its call is stopped, the transfer ends. */
