@@ -15,6 +15,14 @@ export type Break = [name: string, code: RegExp, instead: string, sign: RegExp]
 export const BREAKS: Break[] = [
   ['no charge at a loop head', /(startsLoop) = block\.label\.checks = true/, '$1 = true', /instructions for|not ended/],
   ['plain instructions are free', /(opcode !== Op\.memoryGrow\) \{\s+)current\.price\+\+/, '$1', /instructions for/],
+  [
+    'a fill with the wrong byte',
+    /(?<=function meter\(source\) \{)/,
+    // `(global.get 0) (i32.const N) memory.fill` gets a constant in place of the global.
+    `source = Uint8Array.from(source, (byte, at) =>
+      byte === 0x23 && source[at + 2] === 0x41 && source[at + 4] === 0xfc && source[at + 5] === 11 ? 0x41 : byte);`,
+    /changed what is in a memory/,
+  ],
   ['no check on table.grow', /this\.#fits\(count \* bytesEach\)/, 'ofTable || $&', /table\.grow .* passed the limit/],
   ['no check on memory.grow', /this\.#fits\(count \* bytesEach\)/, '!ofTable || $&', /passed the limit|past its limit/],
   ['a snapshot without globals', /this\.#loadGlobals\(globals\);/, '', /global\.set .* not undone|per-call/],
@@ -24,6 +32,10 @@ export const BREAKS: Break[] = [
   ["a capability's grant not checked", /call\.from\?\.require\(`use:.*/, '', /canary|not granted|neighbour/],
   ["a topic's grant not checked", /\w+\.allows\(`listen:\$\{topic\}`\)/, 'true', /The guest heard/],
   ["a variable's grant not checked", /\[`env:\$\{name\}`\]/, '[]', /env\.get showed the guest a canary/],
+  ["a hook's grant not checked", /\w+\.allows\(`hook:\$\{id\}`\)/, 'true', /The guest heard hook/],
+  ['any topic emitted', /this\.#release\.require\(`emit:.*/, '', /The guest emitted/],
+  ['any section of the context written', /\[`context:write:\$\{\w+\}`\]/, '[]', /section of the context/],
+  ['admin open to all', /\["admin:(read|restart)"\]/, '[]', /answered without its grant/],
   ['one kv space for all', /`\$\{this\.#kind\}\.\$\{name\}`/, 'this.#kind', /kv\.\w+ showed|neighbour's key/],
   [
     'a symlink followed',
@@ -32,6 +44,7 @@ export const BREAKS: Break[] = [
     /canary|may not write/,
   ],
   ['.env not hidden', /HIDDEN_NAME\.test\(name\)/, 'false', /canary|may not write/],
+  ['.git not read-only', /isFrozen\?\.\(\w+\)/, 'false', /may not write/],
   // On loopback the check of addresses would stop it too, so both go.
   [
     'a redirect not checked',

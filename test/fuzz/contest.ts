@@ -58,13 +58,14 @@ export const RUNTIMES: Record<string, (parts: GuestParts, folder: string) => Pro
     realloc,
     postReturn,
   }): Promise<Load | undefined> {
+    const body = invoke.replace(/\(drop \(call \$call \(text .*\(call \$free\)/, '(drop (call $input (i64.const 0)))')
     // These are parts of the component model, which Extism does not use.
-    if (realloc || postReturn || /\(return |\$call /.test(invoke)) return undefined
+    if (realloc || postReturn || /\(return |\$call /.test(body)) return undefined
     const data = await assemble(`(module
       (import "extism:host/env" "input_load_u8" (func $input (param i64) (result i32)))
       (memory (export "memory") ${memory}) ${declarations} ${start ? `(func $start ${start}) (start $start)` : ''}
       (func (export "run") (result i32) (local $pointer i32)
-        (i32.store8 (i32.const 0) (call $input (i64.const 0))) ${invoke} (i32.const 0)))`)
+        (i32.store8 (i32.const 0) (call $input (i64.const 0))) ${body} (i32.const 0)))`)
     const options = { runInWorker: true, timeoutMs: TIMEOUT_MS, memory: { maxPages: PAGES } }
     return async () => {
       const plugin = await createPlugin({ wasm: [{ data }] }, options)

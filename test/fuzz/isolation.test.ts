@@ -32,13 +32,20 @@ test.each([
   expect(readdirSync(TMPDIR)).toEqual([])
 })
 
+test('a module that cannot start even without the meter is no finding', async () => {
+  const report = await fuzzCopy([], ['--seed', '1', '--only', 'binaryen', '--from', '19', '--runs', '1'])
+  expect([report.breach, report.cases]).toEqual([undefined, { binaryen: 1 }])
+})
+
 test('every break still applies to the build', () => {
   for (const one of BREAKS) expect(changesOf(one)).not.toHaveLength(0)
 })
 
 test.each([
   ['no check on table.grow', 'growth'],
+  ['a fill with the wrong byte', 'flow'],
   ['a symlink followed', 'calls'],
+  ['grants not checked', 'manifest'],
 ])('%s is found, and its case fails again by itself', async (name, kind) => {
   const one = BREAKS.find(([other]) => other === name)
   const flags = ['--seed', '1', '--only', kind]

@@ -2,6 +2,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
+import { guest } from '../../host/fuzz/isolation/guests/assemble.ts'
 import { mortise, ROOT } from '../cli/mortise.ts'
 import { pluginFolder, tempFolder } from '../support/host.ts'
 
@@ -63,6 +64,17 @@ test('a plugin without bugs has the status 0, and nothing is written', async () 
   })
   expect(ended).toMatchObject({ status: 0, stdout: expect.stringMatching(/^0 findings in 12 runs/) })
   expect(readdirSync(cwd)).toEqual([])
+})
+
+test("memory that settles, as a collector's does, is no leak", async () => {
+  // 4 MiB at the 128th call, and a page at each power of two.
+  const invoke = `(global.set $calls (i32.add (global.get $calls) (i32.const 1)))
+    (if (i32.eq (global.get $calls) (i32.const 128)) (then (drop (memory.grow (i32.const 64)))))
+    (drop (memory.grow (i32.eq (i32.popcnt (global.get $calls)) (i32.const 1))))`
+  const binary = await guest({ declarations: '(global $calls (mut i32) (i32.const 0))', invoke })
+  const folder = pluginFolder({ name: 'settles', capabilities: ['settles.run'] }, binary)
+  const args = ['fuzz', folder, '--seed', '1', '--runs', '10', '--placement', 'sync']
+  expect(await mortise(args, { cwd: folder })).toMatchObject({ status: 0 })
 })
 
 test('a seed makes the same search, and each finding names the command that replays it', async () => {

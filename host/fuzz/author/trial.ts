@@ -35,6 +35,8 @@ const KINDS: Record<string, Symptom['kind']> = {
 const READINGS = [256, 512, 1024, 2048, 4096, 8192]
 /** More than a collector lets pile up before its first run. */
 const SURE_LEAK_BYTES = 24 * 2 ** 20
+/** A leak has about half of its growth in the second half of the calls. A collector's heap that settles has little there. */
+const STEADY_SHARE = 1 / 4
 /** A capability that is dearer than this in all is not repeated further. */
 const MAX_REPEAT_FUEL = 5e9
 
@@ -91,7 +93,8 @@ export class Trial {
       first ??= size
       const isReading = READINGS.includes(calls)
       if (isReading && sizes.push(size) > 2 && size <= (sizes.at(-3) as number)) return undefined
-      if (size - first > SURE_LEAK_BYTES || (calls === READINGS.at(-1) && size > (sizes.at(-2) as number))) {
+      const isSteady = calls === READINGS.at(-1) && size - (sizes.at(-2) as number) > (size - first) * STEADY_SHARE
+      if (size - first > SURE_LEAK_BYTES || isSteady) {
         const message = `Its memory grew from ${formatSize(first)} to ${formatSize(size)} in ${calls} calls with one input.`
         return { kind: 'memory', name: step.name, message }
       }

@@ -95,7 +95,7 @@ export class Estate {
     }
     const refusal = await promptly(async () => {
       const wild = await this.#host.load(folder, options).catch((error: Fault) => error)
-      if (wild instanceof Error) return wild
+      if (wild instanceof Error) return this.#checkNeighbour(random).then(() => wild)
       this.#lab.note(`guests of the kind ${wild.kind} in the placement ${options.placement}`)
       await act(wild)
       await this.#host.dispatch('vault.news', CANARY)

@@ -43,9 +43,11 @@ export const binaryenCase: Case = async (random, lab) => {
   // The bits of a NaN are the one thing that two runs may differ in.
   const flags = ['choices', '--translate-to-fuzz', '--mvp-features', ...features, '--denan', '--output', 'made.wasm']
   await promisify(execFile)(process.execPath, [wasmOpt(), ...flags])
-  const bytes = readFileSync('made.wasm')
-  if (TYPED_REFERENCES.test(await (await wasmTools()).print(bytes))) return lab.note('modules with typed references')
-  await compare(bytes, random, 20 * CALLS)
+  const text = await (await wasmTools()).print(readFileSync('made.wasm'))
+  if (TYPED_REFERENCES.test(text)) return lab.note('modules with typed references')
+  // A memory can be compared only if it is exported.
+  const shown = text.match(/^ {2}\(memory /gm)?.map((_, at) => `(export "memory ${at}" (memory ${at}))`) ?? []
+  await compare(await assemble(text.replace(/\)\s*$/, `${shown.join(' ')})`)), random, 20 * CALLS)
 }
 
 async function compare(bytes: Bytes, random: Random, calls: number): Promise<void> {
@@ -111,7 +113,8 @@ class Run {
     try {
       this.exports = instantiate(imports as WebAssembly.Imports).exports
     } catch (error) {
-      if (!(error instanceof WebAssembly.RuntimeError)) throw error
+      // A start function may also pass a vector to an import, which the engine refuses.
+      if (!(error instanceof WebAssembly.RuntimeError || /type incompatibility/.test(String(error)))) throw error
     }
   }
 

@@ -57,7 +57,7 @@ export function controlFlow(choices: Random, exceptions?: Exceptions): string {
           : `try_table (catch_all ${out()}) ${inside('block')} end`,
       (): string => `${condition()} if throw $tag end`,
       (): string => `${random()} i32.eqz if ${pick(['unreachable', '(drop (i32.load (i32.const -1)))'])} end`,
-      (): string => `(memory.fill (i32.const 0) (i32.const 0) (i32.const ${below(99)}))`,
+      (): string => `(memory.fill (i32.const 0) (global.get $state) (i32.const ${below(99)}))`,
     ]
     return pick(labels.length > 4 ? plain : [...plain, ...nested, ...nested, ...(exceptions ? exceptional : [])])()
   }
@@ -66,7 +66,7 @@ export function controlFlow(choices: Random, exceptions?: Exceptions): string {
     { length: FUNCTIONS },
     (_, index) => `(func $f${index} (param i32) ${statements(['block'])})`,
   )
-  return `(module (memory 1) (tag $tag) (table funcref (elem $f0 $leaf1))
+  return `(module (memory (export "memory") 1) (tag $tag) (table funcref (elem $f0 $leaf1))
     (global $state (export "state") (mut i32) (i32.const 0)) (global $turns (mut i32) (i32.const 0))
     (func $leaf0 (param i32) local.get 0 if ${'nop '.repeat(below(60))} end) (func $leaf1 (param i32) nop)
     ${functions.join('\n')}

@@ -49,6 +49,9 @@ const YAML_PIECES = [
 const PATTERNS = ['^(a+)+$', '(a|ab)*c', '^[a-z]{1,999}$', '(?=a)', '(a)\\1', '\\p{L}+', '((a{99}){99}){99}', '[', '']
 const TYPES = ['object', 'array', 'string', 'integer', 'number', 'boolean', 'null']
 
+/** These need no grant. */
+const OWN_STORAGE = ['kv', 'data', 'tmp']
+
 const MANIFEST = {
   name: 'sample',
   version: '1.2.3',
@@ -81,8 +84,10 @@ export const manifestCase: Case = (random, lab) => {
     const { manifest } = (await unlessRefused(() => readManifest(source, 'manifest.yaml'))) ?? {}
     if (!manifest) return
     lab.note('mutated manifests that were still valid')
-    const { granted } = new Grants(manifest.name, manifest)
-    insist(granted.length === 0, `A manifest has granted itself ${granted}.`)
+    const grants = new Grants(manifest.name, manifest)
+    const asked = [...manifest.permissions, ...manifest.uses.map((id) => `use:${id}`)]
+    const taken = asked.filter((need) => !OWN_STORAGE.includes(need) && grants.allows(need))
+    insist(taken.length === 0, `A manifest allows ${taken}, which was not granted.`)
   })
 }
 
