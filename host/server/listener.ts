@@ -1,6 +1,7 @@
 import { once, setMaxListeners } from 'node:events'
 import { createServer, type Server, type ServerResponse } from 'node:http'
 import type { AddressInfo, Socket } from 'node:net'
+import { setImmediate } from 'node:timers/promises'
 import { getRequestListener, type HttpBindings } from '@hono/node-server'
 import type { Context, Hono } from 'hono'
 import { atMost, favourIo } from '../kernel/time.ts'
@@ -46,12 +47,27 @@ export function bodyOf(c: Context): Promise<Uint8Array> {
   })
 }
 
+let round: Promise<void> | undefined
+
+/** The answers of one round of the event loop are sent in a row. One by one, each would wake its caller's process anew. */
+function endOfRound(): Promise<void> {
+  round ??= setImmediate().then(() => {
+    round = undefined
+  })
+  return round
+}
+
 /** A port on which an application answers. */
 export class Listener {
   readonly #server: Server
 
   constructor(app: Hono) {
-    this.#server = createServer({ ...TIMEOUTS, keepAliveTimeout: KEEP_ALIVE_MS }, getRequestListener(app.fetch))
+    const listener = getRequestListener(async (request, env) => {
+      const response = await app.fetch(request, env)
+      await endOfRound()
+      return response
+    })
+    this.#server = createServer({ ...TIMEOUTS, keepAliveTimeout: KEEP_ALIVE_MS }, listener)
     this.#server.maxConnections = MAX_CONNECTIONS
     // Node accepts one connection in each round of its loop, which beside a busy plugin would be 250 a second.
     this.#server.on('connection', favourIo)

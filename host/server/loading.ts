@@ -1,6 +1,5 @@
 import * as v from 'valibot'
 import type { NodeHost as Host } from '../create-host.ts'
-import type { LoadOptions } from '../kernel/driver.ts'
 import type { PluginHandle } from '../kernel/handle.ts'
 import { Fault } from '../wire/fault.ts'
 import { refusal } from '../wire/schema.ts'
@@ -9,9 +8,7 @@ import { viewOf } from './admin.ts'
 import { Refusal } from './api/access.ts'
 import { json } from './api/answers.ts'
 import type { Route } from './api/router.ts'
-
-/** For the plugins that are loaded over HTTP. No request has a say in these. */
-export type LoadSettings = Pick<LoadOptions, 'limits' | 'placement'>
+import type { LoadSettings } from './types.ts'
 
 const FROM_PATH = v.strictObject({
   path: v.string(),

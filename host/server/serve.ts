@@ -6,11 +6,11 @@ import { type Route, router } from './api/router.ts'
 import { apiRoutes } from './api/routes.ts'
 import { consoleRoutes } from './console/routes.ts'
 import { bodyOf, hangUpOf, Listener } from './listener.ts'
-import { type LoadSettings, loadingRoutes } from './loading.ts'
+import { loadingRoutes } from './loading.ts'
 import { mcpRoutes } from './mcp/routes.ts'
 import { reportRoutes } from './reports.ts'
 import { exportSpans } from './telemetry.ts'
-import type { AccessOptions, Endpoint, Nodes } from './types.ts'
+import type { AccessOptions, Endpoint, LoadSettings, Nodes } from './types.ts'
 
 export const DEFAULT_PORT = 7420
 /** Past a call's default timeout, and within the 30 s after which orchestrators kill a process. */

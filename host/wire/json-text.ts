@@ -2,6 +2,8 @@ import { fits64Bits, MAX_DEPTH, MAX_ITEMS, tooDeep, tooManyItems } from './limit
 import { clip, Misfit } from './problem.ts'
 
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y
+/** With no exponent and at most 15 digits before the point, a number is well within a double's range. */
+const MODEST_NUMBER = /-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?![\d.eE])/y
 const WORD = /true|false|null/y
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON forbids exactly these in a string
 const STRING_PART = /[^"\\\0-\x1f]+|\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y
@@ -109,11 +111,9 @@ class JsonScan {
 
   #number(): void {
     const start = this.#at
+    if (this.#match(MODEST_NUMBER)) return
     if (!this.#match(NUMBER)) throw this.#unexpected('a JSON value')
-    // Only an exponent of three digits, or sixteen digits in all, can be too much for a double.
-    if (this.#at - start < 5) return
     const literal = this.#text.slice(start, this.#at)
-    if (literal.length < 16 && !literal.includes('e') && !literal.includes('E')) return
     const number = Number(literal)
     if (Math.abs(number) <= Number.MAX_SAFE_INTEGER) return
     if (!Number.isFinite(number))

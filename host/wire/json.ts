@@ -28,6 +28,7 @@ const TAGS: Record<string, [expected: string, read: (text: string) => unknown]> 
 
 /**
  * A value as a tree that JSON holds unchanged. An object with `toJSON`, such as a Fault, is what that returns.
+ * The parts that need no tags are shared with the value.
  *
  * @example
  * toJson({ data: Uint8Array.of(1), id: 2n ** 60n }) // { data: { $bytes: 'AQ==' }, id: { $int: '1152921504606846976' } }
@@ -116,26 +117,37 @@ function untag(json: unknown, depth: number): unknown {
 }
 
 function tagKey(map: object): string | undefined {
-  const keys = Object.keys(map)
-  return keys.length === 1 && TAG.test(keys[0] as string) ? keys[0] : undefined
+  let only: string | undefined
+  for (const key in map) {
+    if (only !== undefined || key[0] !== '$') return undefined
+    only = key
+  }
+  return only && TAG.test(only) ? only : undefined
 }
 
-/** A copy of an array or a map with each item converted. */
+/** An array or a map with each item converted. It is copied only if one of them changes. */
 function rebuild<T extends object>(container: T, depth: number, convert: typeof tag): T {
   if (depth >= MAX_TREE_DEPTH) throw tooDeep()
-  const isArray = Array.isArray(container)
-  // Spreading makes `__proto__` an own key of the copy, so assigning to it below is an ordinary write.
-  const copy = (isArray ? [...container] : { ...container }) as Record<string, unknown>
+  const items = container as Record<string, unknown>
+  const keys = Array.isArray(container) ? undefined : Object.keys(container)
+  const length = (keys ?? (container as unknown[])).length
+  let copy: Record<string, unknown> | undefined
   let key: string | number = 0
   try {
-    for (key of isArray ? container.keys() : Object.keys(copy)) {
-      if (copy[key] === undefined && !isArray) delete copy[key]
-      else copy[key] = convert(copy[key], depth + 1)
+    for (let index = 0; index < length; index++) {
+      key = keys ? keys[index] : index
+      const item = items[key]
+      const converted = keys && item === undefined ? undefined : convert(item, depth + 1)
+      if (converted === item && item !== undefined) continue
+      // Spreading makes `__proto__` an own key of the copy, so assigning to it is an ordinary write.
+      copy ??= (keys ? { ...items } : [...(container as unknown[])]) as Record<string, unknown>
+      if (converted === undefined) delete copy[key]
+      else copy[key] = converted
     }
   } catch (error) {
     throw Misfit.under(key, error)
   }
-  return copy as T
+  return (copy ?? container) as T
 }
 
 function readDate(text: string): Date | undefined {

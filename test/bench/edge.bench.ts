@@ -59,6 +59,15 @@ async function calls(folder: string, runtimes: Runtimes): Promise<void> {
     rowsOf((_, size, placement) => ({ peer: time('Node', size, placement), kind: 'cost', floor: 1.5 })),
   )
   printTable(
+    'The least that an echo can cost: a copy of its 64 KB into a new array, against the same on Node',
+    runtimes.map(([name]) => ({
+      name,
+      ours: time(name, '64 KB', 'copy'),
+      peer: time('Node', '64 KB', 'copy'),
+      kind: 'cost',
+    })),
+  )
+  printTable(
     'An echo against Extism on the calling thread of the same runtime, where it cannot be stopped',
     rowsOf((runtime, size) => ({ peer: time(runtime, size, 'extism') })),
   )

@@ -2,6 +2,7 @@ import type { Context } from 'hono'
 import { Fault } from '../../wire/fault.ts'
 import { clip } from '../../wire/problem.ts'
 import type { AccessOptions, Right } from '../types.ts'
+import { headerOf } from './headers.ts'
 
 /** A fault that has a status of its own. */
 export class Refusal extends Fault {
@@ -38,14 +39,14 @@ export class Access {
   }
 
   /** The right that a request has. It throws unless that includes the one that is needed. */
-  admit({ req }: Context, needed: Right): Right {
-    const host = req.header('host') ?? new URL(req.url).host
+  admit(c: Context, needed: Right): Right {
+    const host = headerOf(c, 'host') ?? new URL(c.req.url).host
     if (host !== this.#lastHost) this.#lastHost = this.#checkHost(host)
-    const origin = req.header('origin')
+    const origin = headerOf(c, 'origin')
     if (origin !== undefined) this.#checkOrigin(origin, host)
     if (needed === 'none') return needed
 
-    const given = /^bearer +(.+)$/i.exec(req.header('authorization') ?? '')?.[1] ?? ''
+    const given = /^bearer +(.+)$/i.exec(headerOf(c, 'authorization') ?? '')?.[1] ?? ''
     if (isSame(given, this.#token)) return 'admin'
     if (this.#callToken === undefined || !isSame(given, this.#callToken)) {
       const problem = given ? 'That token is wrong.' : 'A token is needed.'

@@ -4,6 +4,7 @@ import { encode } from '../../wire/codec.ts'
 import type { Fault, FaultCode } from '../../wire/fault.ts'
 import { stringify } from '../../wire/json.ts'
 import { Refusal } from './access.ts'
+import { headerOf } from './headers.ts'
 
 export const STATUS: Record<FaultCode, number> = {
   'invalid-input': 400,
@@ -36,9 +37,9 @@ export function json(value: unknown, status = 200): Response {
 }
 
 /** What `tryCall` gave, in the format that the request accepts, or else in the one that it came in. */
-export function answer({ req }: Context, outcome: Outcome): Response {
-  const accept = req.header('accept')
-  const packs = MSGPACK.test(accept && /json|msgpack/i.test(accept) ? accept : (req.header('content-type') ?? ''))
+export function answer(c: Context, outcome: Outcome): Response {
+  const accept = headerOf(c, 'accept')
+  const packs = MSGPACK.test(accept && /json|msgpack/i.test(accept) ? accept : (headerOf(c, 'content-type') ?? ''))
   const headers = headersFor(packs ? 'application/msgpack' : 'application/json')
   const body = packs ? pack(outcome) : stringify(outcome)
   if (outcome.ok) return new Response(body, { headers })

@@ -5,6 +5,7 @@ import { parse } from '../../wire/json.ts'
 import { formatSize } from '../../wire/units.ts'
 import { Refusal } from './access.ts'
 import { MSGPACK } from './answers.ts'
+import { headerOf } from './headers.ts'
 
 /** The largest value fits, in base64. */
 export const MAX_BODY = 24 * 2 ** 20
@@ -41,21 +42,19 @@ export class Intake {
 export class Body {
   readonly #intake: Intake
   readonly #c: Context
-  readonly #req: Context['req']
   #held = 0
   #holders = 1
 
   constructor(intake: Intake, c: Context) {
     this.#intake = intake
     this.#c = c
-    this.#req = c.req
   }
 
   /** The value in it, as MessagePack if it says so and otherwise as JSON. Undefined if it is empty. */
   async value(): Promise<unknown> {
     const bytes = await this.bytes()
     if (bytes.length === 0) return undefined
-    const type = this.#req.header('content-type') ?? ''
+    const type = headerOf(this.#c, 'content-type') ?? ''
     if (type !== 'application/json' && MSGPACK.test(type)) return decode(bytes, 'input')
     return parse(textOf(bytes), 'input')
   }
@@ -77,19 +76,19 @@ export class Body {
   }
 
   bytes(): Promise<Uint8Array> {
-    const encoding = this.#req.header('content-encoding')
+    const encoding = headerOf(this.#c, 'content-encoding')
     if (encoding && encoding !== 'identity') {
       throw new Refusal(415, 'invalid-input', 'A compressed body is not accepted. Send it as it is.')
     }
-    const length = Number(this.#req.header('content-length'))
-    if (!(length >= 0) || this.#req.header('transfer-encoding')) return this.#gather()
+    const length = Number(headerOf(this.#c, 'content-length'))
+    if (!(length >= 0) || headerOf(this.#c, 'transfer-encoding')) return this.#gather()
     this.#hold(length)
     return this.#intake.read(this.#c)
   }
 
   /** A body that does not say how long it is. */
   async #gather(): Promise<Uint8Array> {
-    const reader = this.#req.raw.body?.getReader()
+    const reader = this.#c.req.raw.body?.getReader()
     // One buffer that doubles, since a list of pieces of one byte each would take a hundred times their size.
     let bytes = new Uint8Array(1024)
     for (let piece = await reader?.read(); piece?.value; piece = await reader?.read()) {

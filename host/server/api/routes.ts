@@ -10,6 +10,7 @@ import { Fault } from '../../wire/fault.ts'
 import { clip } from '../../wire/problem.ts'
 import { answer, json } from './answers.ts'
 import { EventStreams } from './event-streams.ts'
+import { headerOf } from './headers.ts'
 import type { Route } from './router.ts'
 import { joinTrace } from './trace-parent.ts'
 
@@ -40,7 +41,7 @@ function callRoutes(host: AnyHost, { signalOf = (c): AbortSignal => c.req.raw.si
         const id = c.req.param('capability') as string
         const given = await body.value()
         const input = given === undefined ? emptyInput(host.kernel.registry.find(id)) : given
-        const options = { signal: signalOf(c), ...joinTrace(c.req.header('traceparent')) }
+        const options = { signal: signalOf(c), ...joinTrace(headerOf(c, 'traceparent')) }
         // The call comes from no plugin, so the path finds no service for it.
         return answer(c, await host.tryCall(id, input, options))
       },
@@ -68,7 +69,7 @@ function eventRoutes({ kernel }: AnyHost, { closing }: ApiOptions): Route[] {
         // Plugins believe what they hear under these topics.
         if (isHostTopic(topic)) throw new Fault('denied', `Only the host emits ${clip(topic, 80)}.`)
         const payload = (await body.value()) ?? null
-        const envelope = new Envelope(topic, payload, 'host', joinTrace(c.req.header('traceparent')))
+        const envelope = new Envelope(topic, payload, 'host', joinTrace(headerOf(c, 'traceparent')))
         await kernel.bus.emit(envelope)
         return json({ id: envelope.event.id, traceId: envelope.event.traceId }, 202)
       },

@@ -7,5 +7,7 @@ export default async () => {
   const unused = new Proxy({}, { get: () => () => {} })
   const imports = { 'mortise:plugin/registry': unused, 'mortise:plugin/bus': unused }
   const { guest } = instantiate((name) => modules.get(name), imports)
-  return guest.invoke('markdown.render', { tag: 'json', val: JSON.stringify({ text: '# Hi' }) }).val
+  const { val } = guest.invoke('markdown.render', { tag: 'json', val: JSON.stringify({ text: '# Hi' }) })
+  // It is MessagePack: one byte, and then the text.
+  return new TextDecoder().decode(val.subarray(1))
 }
