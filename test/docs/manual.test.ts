@@ -11,8 +11,10 @@ const read = (page) => readFileSync(join(ROOT, page), 'utf8')
 const manual = ['README.md', ...PAGES].map(read).join('\n')
 const flagsIn = (text) => new Set(text.match(/(?<![\w-])--[a-z][a-z-]*/g))
 
-/** Flags of other programs. */
-const FOREIGN = ['--save-dev', '--ignore-scripts']
+/** The flags that the manual gives to npm, nats-server, esbuild, cargo and node. */
+const FOREIGN = flagsIn(
+  '--save-dev --ignore-scripts --jetstream --addr --bundle --format --conditions --loader --open --cfg --import',
+)
 
 /** What `--help` prints, for the command and each one below it. */
 function helps(...words) {
@@ -28,7 +30,7 @@ test('--help and the manual have the same commands and flags', () => {
   expect(all.map(({ command }) => command).filter((command) => !manual.includes(command))).toEqual([])
   const offered = flagsIn(all.map(({ help }) => help).join('\n'))
   expect([...offered.difference(flagsIn(manual))]).toEqual([])
-  expect([...flagsIn(manual).difference(offered).difference(new Set(FOREIGN))]).toEqual([])
+  expect([...flagsIn(manual).difference(offered).difference(FOREIGN)]).toEqual([])
 })
 
 // That name on a registry is not this project's.

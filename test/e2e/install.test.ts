@@ -88,7 +88,7 @@ describe.each([
     await expect(run(installer, join(app, 'node_modules/mortise'), ['npm', 'run', 'prepare'])).resolves.toBeDefined()
   })
 
-  test('the command lists every subcommand, and each of them loads', async () => {
+  test('the command lists every subcommand', async () => {
     const mortise = join(app, 'node_modules/.bin/mortise')
     const commands = readdirSync(join(ROOT, 'host/cli/commands')).map((file) => file.replace('.ts', ''))
     const help = await run(installer, app, [mortise, '--help'])
