@@ -15,7 +15,7 @@ case "$1" in
   node[0-9]*)
     [ -x "$home/$1/bin/node" ] && exit
     if [[ "$(node --version)" == "v${1#node}."* ]]; then
-      mkdir -p "$home/$1/bin" && ln -s "$(command -v node)" "$home/$1/bin/node"
+      mkdir -p "$home/$1/bin" && ln -sf "$(command -v node)" "$home/$1/bin/node"
     else
       fetch "$1" "Node ${1#node}" "nodejs=${1#node}"
     fi

@@ -40,7 +40,7 @@ const BYTES = 'the given bytes'
 export function find(source: Source, hash?: string): Awaitable<Found> {
   if (source instanceof Uint8Array) return inBytes(source, hash)
   if (typeof source !== 'string') {
-    throw new Fault('invalid-input', "A plugin is loaded by the path of its folder or file, or from that file's bytes.")
+    throw new Fault('invalid-input', 'A plugin is loaded by the path of its folder or file, or from a Uint8Array.')
   }
   if (hash !== undefined || (isFile(source) && !MANIFESTS.includes(basename(source)))) return inFile(source, hash)
   const file = findManifest(source)

@@ -41,7 +41,7 @@ export function toJson(value: unknown): Json {
   }
 }
 
-/** The value that a tree of tagged JSON stands for. */
+/** The value that a tree of tagged JSON stands for. The parts that have no tags are shared with the tree. */
 export function fromJson(json: unknown, side: Side = 'input'): unknown {
   try {
     return untag(json, 0)
@@ -117,12 +117,9 @@ function untag(json: unknown, depth: number): unknown {
 }
 
 function tagKey(map: object): string | undefined {
-  let only: string | undefined
-  for (const key in map) {
-    if (only !== undefined || key[0] !== '$') return undefined
-    only = key
-  }
-  return only && TAG.test(only) ? only : undefined
+  // The first key rules out most maps, with no list made. It may be inherited, so the own ones are then counted.
+  for (const key in map) return key[0] === '$' && TAG.test(key) && Object.keys(map).length === 1 ? key : undefined
+  return undefined
 }
 
 /** An array or a map with each item converted. It is copied only if one of them changes. */

@@ -58,3 +58,21 @@ test('any value comes back from its text and from its tree', () => {
   }
   fc.assert(fc.property(anyValue, returns), { seed: 3, numRuns: 1500 })
 })
+
+test('an inherited key neither hides a tag nor makes one', () => {
+  const heir = (inherited, own) => Object.assign(Object.create(Object.assign(Object.create(null), inherited)), own)
+  expect(fromJson(heir({ added: 1 }, { $bytes: 'AQ==' }))).toEqual(Uint8Array.of(1))
+  expect(stringify(heir({ added: 1 }, { $bytes: 'text' }))).toBe('{"$$bytes":"text"}')
+  expect(stringify(heir({ $bytes: 'text' }, {}))).toBe('{}')
+})
+
+test('tagging and untagging leave what they are given as it was', () => {
+  const leaves = (value) => {
+    const before = structuredClone(value)
+    const json = toJson(value)
+    const text = JSON.stringify(json)
+    fromJson(json)
+    deepStrictEqual([value, JSON.stringify(json)], [before, text])
+  }
+  fc.assert(fc.property(anyValue, leaves), { seed: 3, numRuns: 500 })
+})
