@@ -315,3 +315,13 @@ test('the context is versioned, conditional and remembers its writers', async ()
   ])
   expect((await ask('context.get', { section: 'other' })).fault.code).toBe('denied')
 })
+
+test("a tenant's mistyped id names no other tenant", async () => {
+  const host = await testHost()
+  await host.load(probeFolder('shop'), { as: 'customer_1' })
+  const theirs = await host.load(probeFolder('shop', { capabilities: ['shop.count'] }), { as: 'customer_2' })
+  const messageOf = async (outcome) => (await outcome).fault.message
+  expect(await messageOf(theirs.tryCall('shop.cont'))).toContain('Did you mean customer_2/shop.count?')
+  expect(await messageOf(theirs.tryCall('shop.echo'))).not.toContain('customer_1')
+  expect(await messageOf(host.tryCall('customer_3/shop.echo'))).toBe('No plugin provides customer_3/shop.echo.')
+})

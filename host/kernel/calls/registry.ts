@@ -134,8 +134,10 @@ export class Registry {
     return new Fault('not-found', `No plugin provides ${id}.${hint}`, { details: { capability: id } })
   }
 
+  /** The fault for `NAME/ID` may be shown to that tenant, so it names no other. */
   #candidatesFor(id: string): string[] {
-    const named = this.#plugins.get(id.split(/[./]/, 1)[0]) ?? []
-    return this.list(new Set([named, [...this.#plugins].slice(0, MAX_SEARCHED)].flat())).map((listing) => listing.id)
+    const [name] = id.split(/[./]/, 1)
+    const searched = new Set([this.#plugins.get(name) ?? [], [...this.#plugins].slice(0, MAX_SEARCHED)].flat())
+    return this.list(searched).flatMap((listing) => (id.includes('/') && listing.plugin !== name ? [] : listing.id))
   }
 }
