@@ -1,6 +1,7 @@
 import type { Context } from 'hono'
 import type { Outcome } from '../../kernel/calls/outcome.ts'
 import { encode } from '../../wire/codec.ts'
+import { concat } from '../../wire/concat.ts'
 import type { Fault, FaultCode } from '../../wire/fault.ts'
 import { stringify } from '../../wire/json.ts'
 import { Refusal } from './access.ts'
@@ -61,8 +62,5 @@ function pack(outcome: Outcome): Uint8Array<ArrayBuffer> {
   const { ok, usage } = outcome
   const head = encode({ ok, usage, [ok ? 'value' : 'fault']: null }, 'output') as Uint8Array
   const tail = encode(outcome.ok ? outcome.value : outcome.fault.toJSON(), 'output') as Uint8Array
-  const bytes = new Uint8Array(head.length - 1 + tail.length)
-  bytes.set(head)
-  bytes.set(tail, head.length - 1)
-  return bytes
+  return concat([head.subarray(0, -1), tail]) as Uint8Array<ArrayBuffer>
 }

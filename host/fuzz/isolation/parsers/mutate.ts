@@ -2,7 +2,7 @@ import { isPlain } from '../../../wire/problem.ts'
 import type { Random } from '../../random.ts'
 
 /** Edges of a byte, of LEB128 and of MessagePack's lengths. */
-export const EDGES = [
+const EDGES = [
   [0],
   [1],
   [0x7f],
